@@ -1,0 +1,1 @@
+"""Independent checkers: plain code that imports nothing from what it checks."""

@@ -1,0 +1,1 @@
+"""The `reticent` command: each module parses, calls one library function and prints."""

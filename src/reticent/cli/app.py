@@ -1,0 +1,48 @@
+"""The entry point: the list of commands, and errors turned into exit statuses."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from cyclopts import App, CycloptsError
+
+from reticent.core.errors import InputError, ReticentError
+
+# Each is a module of this package that holds `command`: a function, or an App of subcommands.
+COMMANDS = ("release", "verify")
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("reticent")
+
+
+def build_app() -> App:
+    app = App(
+        name="reticent",
+        help="Mine and share sensitive data without exposing anyone.",
+        version=_version,
+        result_action="return_value",
+    )
+    for position, name in enumerate(COMMANDS):
+        command = import_module(f"reticent.cli.{name}").command
+        app.command(command, name=name)
+        app[name].sort_key = position
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit status."""
+    try:
+        build_app()(list(arguments), exit_on_error=False)
+    except CycloptsError:
+        return InputError.exit_status
+    except ReticentError as error:
+        print(f"reticent: {error}", file=sys.stderr)
+        return error.exit_status
+    return 0
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

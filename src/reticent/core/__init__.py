@@ -1,0 +1,1 @@
+"""Errors, encoded columns, the unit of protection, guarantees, randomness and kernels."""

@@ -1,0 +1,105 @@
+"""A column as integer codes into its distinct values."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from reticent.core.arrays import Codes, Ints, Mask
+from reticent.core.text import as_text
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where rows came from, so that an error can point at one."""
+
+    name: str = "the table"
+    first_row: int = 1
+    row_numbers: Ints | None = None
+    """Each row's number as its owner sees it, where they do not simply count up."""
+
+    def row_number(self, row: int) -> int:
+        return self.first_row + row if self.row_numbers is None else int(self.row_numbers[row])
+
+    def take(self, rows: Ints) -> Self:
+        numbers = rows + self.first_row if self.row_numbers is None else self.row_numbers[rows]
+        return replace(self, row_numbers=numbers)
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """A text column. `values` are distinct and sorted, with null last if a cell is missing."""
+
+    name: str
+    codes: Codes
+    values: pl.Series
+    origin: Origin = field(default_factory=Origin)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @cached_property
+    def counts(self) -> Ints:
+        """The number of rows that hold each value."""
+        return np.bincount(self.codes, minlength=len(self.values))
+
+    @property
+    def has_missing(self) -> bool:
+        return self.values.has_nulls()
+
+    @property
+    def present(self) -> Mask:
+        """Which rows hold a value."""
+        return self.codes < self.values.count()
+
+    def where(self, code: int) -> str:
+        """The file, row and column of the first cell that holds a value, for an error."""
+        row = self.origin.row_number(int(np.argmax(self.codes == code)))
+        return f"{self.origin.name}, row {row}, column {self.name!r}"
+
+    def relabel(self, labels: pl.Series) -> Self:
+        """The column with each value replaced by its label; equal labels become one value."""
+        codes, values = factorize(labels)
+        return replace(self, codes=codes.take(self.codes), values=values)
+
+    def take(self, rows: Ints) -> Self:
+        """The given rows, and only the values that they hold."""
+        codes = self.codes.take(rows)
+        used = np.zeros(len(self.values), np.bool_)
+        used[codes] = True
+        if not used.all():
+            codes = (np.cumsum(used, dtype=np.int32) - 1).take(codes)
+        return type(self)(self.name, codes, self.values.filter(used), self.origin.take(rows))
+
+    def to_text(self) -> pl.Series:
+        return self.values.gather(self.codes).alias(self.name)
+
+    def to_enum(self) -> pl.Series:
+        """The cells at a fraction of text's memory."""
+        dtype = pl.Enum(self.values.drop_nulls())
+        return self.values.cast(dtype).gather(self.codes).alias(self.name)
+
+
+def factorize(text: pl.Series) -> tuple[Codes, pl.Series]:
+    """Each cell's code, and the sorted distinct values with null last."""
+    values = text.unique().sort(nulls_last=True)
+    known = values.drop_nulls()
+    codes = text.cast(pl.Enum(known)).to_physical().cast(pl.Int32).fill_null(len(known))
+    return codes.to_numpy(writable=True), values
+
+
+def encode(cells: pl.Series, origin: Origin | None = None) -> Encoded:
+    """Encode cells of any plain type as the text that they would be in a file."""
+    if cells.dtype not in (pl.Categorical, pl.Enum):
+        text = cells if cells.dtype == pl.String else as_text(cells)
+        cells = text.cast(pl.Categorical(pl.Categories.random()))
+    # Text is tidied once per distinct value, not once per row.
+    distinct = cells.unique()
+    codes, values = factorize(as_text(distinct))
+    physical = distinct.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+    lookup = np.zeros(physical.max(initial=0) + 2, np.int32)
+    lookup[physical] = codes
+    rows = cells.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    return Encoded(cells.name, lookup.take(rows), values, origin or Origin())

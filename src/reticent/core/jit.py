@@ -1,0 +1,38 @@
+"""Compiling hot loops."""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, without the GIL, and keep the machine code for later runs."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # Nowhere is writable: compile in every process instead.
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+@cache
+def _announce_once() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print("First run: compiling for this processor. Later runs start fast.", file=sys.stderr)
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("reticent."):
+            _announce_once()
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

@@ -1,0 +1,50 @@
+"""A user's table, with what is needed to name its columns and rows in messages."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import polars as pl
+
+from reticent.core.arrays import Ints
+from reticent.core.columns import Encoded, Origin, encode
+from reticent.core.errors import InputError, suggestion
+from reticent.core.text import folded_name
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    frame: pl.DataFrame
+    origin: Origin = field(default_factory=Origin)
+    notes: tuple[str, ...] = ()
+    """What the reader set aside, such as a title or a total row, in words for the user."""
+    _encoded: dict[str, Encoded] = field(default_factory=dict, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    def find(self, name: str) -> str | None:
+        """The column that a user means by `name`, whatever its case or spacing."""
+        if name in self.frame.schema:
+            return name
+        wanted = folded_name(name)
+        alike = [column for column in self.frame.columns if folded_name(column) == wanted]
+        return alike[0] if len(alike) == 1 else None
+
+    def resolve(self, name: str) -> str:
+        """As `find`, but a column that is not there is an error."""
+        if not isinstance(name, str):
+            raise InputError(f"A column is named by a text, not by {name!r}.")
+        if (found := self.find(name)) is None:
+            hint = suggestion(name, self.frame.columns)
+            raise InputError(f"There is no column {name!r} in {self.origin.name}. {hint}")
+        return found
+
+    def column(self, name: str) -> Encoded:
+        """A column as encoded text, worked out once."""
+        name = self.resolve(name)
+        if name not in self._encoded:
+            self._encoded[name] = encode(self.frame[name], self.origin)
+        return self._encoded[name]
+
+    def take(self, rows: Ints) -> Self:
+        return type(self)(self.frame[rows], self.origin.take(rows), self.notes)

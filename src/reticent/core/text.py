@@ -1,0 +1,38 @@
+"""Cells as text: the one spelling that every reader and every frame is brought to."""
+
+import unicodedata
+
+import polars as pl
+
+from reticent.core.errors import InputError
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """Spell cells as a CSV file would, without surrounding spaces; an empty cell is null."""
+    dtype = cells.dtype
+    if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
+        raise InputError(
+            f"Column {cells.name!r} holds {dtype.base_type()} values, not single numbers, dates or "
+            "texts. Flatten it or leave it out."
+        )
+    if dtype.is_float():
+        # pandas turns whole numbers into floats as soon as one is missing.
+        text = (cells.fill_nan(None) + 0.0).cast(pl.String).str.strip_suffix(".0")
+    elif dtype == pl.Datetime:
+        text = cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
+    elif dtype == pl.Duration:
+        text = cells.dt.to_string("iso")
+    else:
+        text = cells.cast(pl.String).str.strip_chars()
+    return text.replace("", None)
+
+
+def folded(text: pl.Series) -> pl.Series:
+    """The form in which cells that differ only in case, spacing or accent coding are equal."""
+    return text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+
+
+def folded_name(name: str) -> str:
+    """The form in which `Patient ID`, `patient-id` and `patient_id` name the same column."""
+    plain = unicodedata.normalize("NFKC", name).casefold()
+    return " ".join(plain.replace("_", " ").replace("-", " ").split())

@@ -1,0 +1,1 @@
+"""Hierarchies: ever coarser labels for the values of a column."""

@@ -1,0 +1,1 @@
+"""Privacy models and the methods that meet them."""

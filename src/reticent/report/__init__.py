@@ -1,0 +1,1 @@
+"""The page shell and the figure helpers that reports fill."""

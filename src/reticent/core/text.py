@@ -17,7 +17,7 @@ def as_text(cells: pl.Series) -> pl.Series:
         )
     if dtype.is_float():
         # pandas turns whole numbers into floats as soon as one is missing.
-        text = (cells.fill_nan(None) + 0.0).cast(pl.String).str.strip_suffix(".0")
+        text = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0").replace("-0", "0")
     elif dtype == pl.Datetime:
         text = cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
     elif dtype == pl.Duration:

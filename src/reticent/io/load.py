@@ -33,7 +33,14 @@ def load(
             frame = pl.read_excel(path, sheet_name=sheet)
         else:
             frame = pl.read_csv(
-                path, infer_schema=False, separator="\t" if ".tsv" in path.suffixes else ","
+                path,
+                infer_schema=False,
+                separator=max(
+                    ",;\t",
+                    key=pl.read_csv(path, n_rows=1, separator="\x1f", infer_schema=False)
+                    .columns[0]
+                    .count,
+                ),
             )
         columns = [
             as_text(c).replace(list(missing), None).cast(pl.Categorical(pl.Categories.random()))

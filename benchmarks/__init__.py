@@ -1,0 +1,1 @@
+"""Reticent measured beside its rivals. Run `python -m benchmarks --list`."""

@@ -1,0 +1,1 @@
+"""What every suite shares. Standard library only, since rivals import it in their own Python."""

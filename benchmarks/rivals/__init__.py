@@ -1,0 +1,1 @@
+"""Drivers that call each rival through its public interface, in its own environment."""

@@ -1,0 +1,1 @@
+"""One module for each suite; modules that start with an underscore are their helpers."""

@@ -1,7 +1,10 @@
+"""The one door through which tables come in."""
+
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import polars as pl
 
@@ -9,9 +12,22 @@ from reticent.core.columns import Origin
 from reticent.core.errors import InputError
 from reticent.core.table import Table
 from reticent.core.text import as_text
+from reticent.io.cells import categories, is_missing, is_plain, recode, without_missing
+from reticent.io.decimals import with_plain_numbers
+from reticent.io.delimited import read_delimited
 from reticent.io.numbers import parse_numbers
+from reticent.io.source import PathLike, existing_file, file_kind
+from reticent.io.typed_files import STATISTICS_READERS, read_parquet, read_statistics
 
-TableLike: TypeAlias = Any
+
+class Frame(Protocol):
+    """Any data frame that narwhals accepts, eager or lazy."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+TableLike: TypeAlias = PathLike | Table | Frame | Mapping[Any, Any]
 
 
 def load(
@@ -21,47 +37,84 @@ def load(
     sheet: str | None = None,
     expect: Sequence[str] = (),
 ) -> Table:
-    if isinstance(data, Table):
-        return data
+    """Bring in a table from a path, a data frame or a dict of lists.
+
+    A file's cells become stripped, categorical text, so `01104` and `NA` survive, and the table's
+    `notes` say what was set aside. A frame keeps its types.
+
+    Args:
+        data: A CSV, TSV or text file (also gzipped), a Parquet, SPSS, Stata or SAS file, a
+            workbook, or a frame.
+        missing: Codes that stand for no value, in any case, besides the empty cell.
+        sheet: The sheet to read, where a workbook has several tables.
+        expect: Column names that the caller needs. They help to find the header and the sheet.
+    """
+    missing = [missing] if isinstance(missing, str) else missing
     if isinstance(data, str | os.PathLike):
-        path = Path(data)
-        if not path.is_file():
-            raise InputError(f"There is no file {path}.")
-        if path.suffix == ".parquet":
-            frame = pl.read_parquet(path)
-        elif path.suffix == ".xlsx":
-            frame = pl.read_excel(path, sheet_name=sheet)
-        else:
-            frame = pl.read_csv(
-                path,
-                infer_schema=False,
-                separator=max(
-                    ",;\t",
-                    key=pl.read_csv(path, n_rows=1, separator="\x1f", infer_schema=False)
-                    .columns[0]
-                    .count,
-                ),
-            )
-        columns = [
-            as_text(c).replace(list(missing), None).cast(pl.Categorical(pl.Categories.random()))
-            for c in frame
-        ]
-        return Table(pl.DataFrame(columns), Origin(path.name, 2))
-    if isinstance(data, pl.LazyFrame):
-        data = data.collect()
-    frame = data if isinstance(data, pl.DataFrame) else pl.DataFrame(data)
-    if missing:
-        frame = pl.DataFrame([c.set(as_text(c).is_in(list(missing)), None) for c in frame])
-    return Table(frame)
+        return _load_file(existing_file(data), missing, sheet, expect)
+    if isinstance(data, Table):
+        table = data
+    elif isinstance(data, pl.DataFrame):
+        table = Table(data)
+    else:
+        from reticent.io.frames import to_polars
+
+        table = Table(to_polars(data))
+    if not missing:
+        return table
+    return replace(table, frame=pl.DataFrame([without_missing(c, missing) for c in table.frame]))
 
 
-def read_frame(data: TableLike, **options: Any) -> pl.DataFrame:
-    frame = load(data, **options).frame
+def read_frame(
+    data: TableLike,
+    *,
+    missing: Sequence[str] = (),
+    sheet: str | None = None,
+    expect: Sequence[str] = (),
+) -> pl.DataFrame:
+    """As `load`, for analysis: a file's columns of numbers are Int64 or Float64, the rest String.
+
+    Zero-padded codes, and whole numbers too long to be held exactly, stay text.
+    """
+    frame = load(data, missing=missing, sheet=sheet, expect=expect).frame
     if not isinstance(data, str | os.PathLike):
         return frame
-    return pl.DataFrame(
-        [
-            n if (n := parse_numbers(c)).null_count() == c.null_count() else c.cast(pl.String)
-            for c in frame
-        ]
-    )
+    return pl.DataFrame([_typed(column) if is_plain(column) else column for column in frame])
+
+
+def _load_file(
+    path: Path, missing: Sequence[str], sheet: str | None, expect: Sequence[str]
+) -> Table:
+    kind, separator = file_kind(path), None
+    if kind == "workbook":
+        from reticent.io.workbook import read_workbook
+
+        table = read_workbook(path, sheet, expect)
+    elif kind == "parquet":
+        table = Table(read_parquet(path), Origin(path.name))
+    elif path.suffix.lower() in STATISTICS_READERS:
+        table = Table(read_statistics(path), Origin(path.name))
+    elif path.suffix.lower() in (".json", ".jsonl", ".xml", ".html", ".pdf"):
+        raise InputError(f"Tables are not read from {path.name}. Save it as CSV, Parquet or xlsx.")
+    else:
+        table, separator = read_delimited(path, expect)
+
+    def tidy(values: pl.Series) -> pl.Series:
+        values = as_text(values)
+        return values.set(is_missing(values, missing), None) if missing else values
+
+    columns = [recode(column, tidy) if is_plain(column) else column for column in table.frame]
+    table = replace(table, frame=pl.DataFrame(columns))
+    return with_plain_numbers(table, separator) if separator else table
+
+
+def _typed(column: pl.Series) -> pl.Series:
+    used = column.unique().drop_nulls()
+    values = used.cast(pl.String)
+    if len(values) and not values.str.contains(r"^[-+]?0[0-9]").any():
+        if not values.cast(pl.Int64, strict=False).has_nulls():
+            return categories(column).cast(pl.Int64, strict=False).gather(column.to_physical())
+        numbers = parse_numbers(values)
+        if not (numbers.has_nulls() or values.str.contains(r"^[-+]?[0-9]{16,}$").any()):
+            return column.to_physical().replace_strict(used.to_physical(), numbers, default=None)
+    return column.cast(pl.String)

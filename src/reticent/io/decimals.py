@@ -1,0 +1,52 @@
+"""Bringing a text file's decimal commas and grouped thousands to the plain spelling."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from reticent.core.table import Table
+from reticent.io.cells import categories, recode
+from reticent.io.numbers import MARKS, Mark, decimal_marks, respell
+
+_FIGURE = r"^[-+−–]?[0-9.,][0-9.,\s'’]*([eE][-+]?[0-9]+)?$"
+
+
+def with_plain_numbers(table: Table, separator: str) -> Table:
+    """Respell columns of numbers by their own evidence, or else by that of the other columns."""
+    figures = {column.name: _marked_figures(column) for column in table.frame}
+    figures = {name: values for name, values in figures.items() if len(values)}
+    shown = {name: decimal_marks(values) for name, values in figures.items()}
+    in_file = set[Mark]().union(*shown.values())
+    if separator == "," and not in_file:
+        in_file = {"."}
+    columns, notes = {column.name: column for column in table.frame}, list(table.notes)
+    for name, values in figures.items():
+        marks = shown[name] or in_file
+        if not values.str.contains("[.,]").any():
+            marks = {"."}
+        elif separator == "," and marks == {","} and not shown[name]:
+            marks = set()
+        if len(marks) == 1:
+            columns[name] = _respelled(columns[name], *marks)
+        elif separator == ";" or values.str.contains(",").any():
+            notes.append(
+                f"Column {name!r} does not show whether its points or commas mark decimals or "
+                "thousands, and was left as written."
+            )
+    return replace(table, frame=pl.DataFrame(list(columns.values())), notes=tuple(notes))
+
+
+def _marked_figures(column: pl.Series) -> pl.Series:
+    """The values with a point, comma or gap, if the column is one of numbers; else none."""
+    values = categories(column)
+    figures = values.filter(values.str.contains(_FIGURE))
+    marked = figures.filter(figures.str.contains(r"[.,\s'’−–]") & figures.str.contains("[0-9]"))
+    if marked.is_empty() or 2 * len(figures) < values.str.contains("[0-9]").sum():
+        return marked.clear()
+    # One list such as 1,2,3 or one date shows that the marks mean something else.
+    point, comma = (respell(marked, mark).is_not_null() for mark in MARKS)
+    return marked if (point | comma).all() else marked.clear()
+
+
+def _respelled(column: pl.Series, mark: Mark) -> pl.Series:
+    return recode(column, lambda values: respell(values, mark).fill_null(values))

@@ -1,0 +1,89 @@
+"""CSV files and their kin, as people save them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+
+from reticent.core.errors import InputError
+from reticent.core.table import Table
+from reticent.io.grid import to_table
+from reticent.io.header import (
+    SAMPLE_ROWS,
+    extent,
+    filled_rows,
+    find_header,
+    hits,
+    is_figure,
+    refuse_headerless,
+    usual_length,
+)
+from reticent.io.records import SEPARATORS, Row, declared_separator, read_body, split_rows
+from reticent.io.source import utf8_blocks
+
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+
+def read_delimited(path: Path, expect: Sequence[str]) -> tuple[Table, str]:
+    """The table in a text file, and its separator."""
+    name = path.name
+    blocks = _with_line_feeds(utf8_blocks(path))
+    start = next(blocks, b"")
+    lines = [line[0].decode() for line in islice(_LINE.finditer(start), 2 * SAMPLE_ROWS)]
+    declared = declared_separator(lines)
+    skipped = 1 if declared else 0
+    samples = {
+        separator: _sample(lines[skipped:], separator, name, skipped + 1)
+        for separator in declared or SEPARATORS
+    }
+    separator = declared or _choose_separator(samples, expect)
+    if not (rows := samples[separator]):
+        list(split_rows(lines, separator, name))  # Raises if a quote is the cause.
+        raise InputError(f"{name} starts with no table. Save or export it again.")
+    index = find_header(rows, expect)
+    number, labels = rows[index]
+    if not hits(labels, expect):
+        refuse_headerless(rows[index:], name)
+
+    # Trailing separators are harmless on the header or on all rows; on a few, cells have shifted.
+    width = usual_length(rows[index + 1 :], len(labels))
+    if width < extent(labels):
+        width = len(labels)
+    last = number + sum(len(re.findall(r"\r\n?|\n", label)) for label in labels)
+    below = start[len("".join(lines[:last]).encode()) :]
+    body = read_body(chain([below], blocks), separator, width, name, last + 1, exact=False)
+    return to_table(rows[index], rows[:index], body, name), separator
+
+
+def _with_line_feeds(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    return (block if b"\n" in block else block.replace(b"\r", b"\n") for block in blocks)
+
+
+def _sample(lines: list[str], separator: str, name: str, first: int) -> list[Row]:
+    rows: list[Row] = []
+    # The full reading reports faults; here they may only mean that the separator is wrong.
+    with suppress(InputError):
+        for row in islice(split_rows(lines, separator, name, first), 2 * SAMPLE_ROWS):
+            rows.append(row)
+    return filled_rows(rows)
+
+
+def _choose_separator(samples: dict[str, list[Row]], expect: Sequence[str]) -> str:
+    def fit(separator: str) -> tuple[int, bool, int]:
+        if not (rows := samples[separator]):
+            return -1, False, 0
+        rows = rows[find_header(rows, expect) :]
+        labels = rows[0][1]
+        agreeing = sum(extent(cells) <= len(labels) <= len(cells) for _, cells in rows)
+        return hits(labels, expect), len(labels) > 1, agreeing
+
+    # Of equals the first wins: commas are commoner inside cells than tabs and semicolons.
+    fits = {separator: fit(separator) for separator in samples}
+    best = max(fits, key=lambda separator: fits[separator])
+    if fits[best][1]:
+        return best
+    # In a single column a comma is either a decimal mark or a sign of a missing header cell.
+    with_commas = [cells[0] for _, cells in samples[";"] if "," in cells[0]]
+    decimals = all(is_figure(cell) and cell.count(",") == 1 for cell in with_commas)
+    return ";" if with_commas and decimals else ","

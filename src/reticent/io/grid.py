@@ -1,0 +1,52 @@
+"""From a header and the cells below it to a table, for text files and workbooks alike."""
+
+import numpy as np
+import polars as pl
+
+from reticent.core.columns import Origin
+from reticent.core.table import Table
+from reticent.core.text import as_text
+from reticent.io.cells import categories, recode
+from reticent.io.footer import find_footer
+from reticent.io.header import column_names
+from reticent.io.records import Body, Row, ragged_error
+
+
+def to_table(header: Row, titles: list[Row], body: Body, name: str) -> Table:
+    """Strip the cells, and leave out the rows and columns that are not data."""
+    labels = header[1]
+    frame = pl.DataFrame([recode(column, as_text) for column in body.columns])
+    numbers = body.numbers
+    notes = [f"The rows above the header in row {header[0]} were left out."] if titles else []
+
+    unwanted = np.zeros(frame.height, np.bool_)
+    if all(column.has_nulls() for column in frame):
+        blank = frame.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
+        unwanted |= blank & ~np.isin(numbers, list(body.ragged))
+    named = [(column, label) for column, label in zip(frame, labels, strict=False) if label]
+    if len(named) > 1 and all(label in categories(column) for column, label in named):
+        again = np.all([column.eq_missing(label) for column, label in named], axis=0)
+        if again.any():
+            notes.append(f"The header is repeated, first in row {numbers[again][0]}; left out.")
+        unwanted |= again
+    if unwanted.any():
+        frame, numbers = frame.filter(~unwanted), numbers[~unwanted]
+
+    end, footnotes = find_footer(frame, numbers, body.ragged, name)
+    frame, numbers = frame.head(end), numbers[:end]
+    for number, length in body.ragged.items():
+        if number in numbers:
+            raise ragged_error(name, number, length, frame.width)
+    for place in range(len(labels), frame.width):
+        if (filled := frame.to_series(place).is_not_null()).any():
+            raise ragged_error(name, numbers[filled.arg_true()[0]], place + 1, len(labels))
+
+    names = column_names(labels[: frame.width], name)
+    columns = [
+        column.alias(called)
+        for column, called, label in zip(frame, names, labels, strict=False)
+        if label or column.count()
+    ]
+    counts_up = end == 0 or numbers[-1] - numbers[0] == end - 1
+    origin = Origin(name, int(numbers[0]) if end else header[0] + 1, None if counts_up else numbers)
+    return Table(pl.DataFrame(columns), origin, (*notes, *footnotes))

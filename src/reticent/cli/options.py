@@ -1,0 +1,38 @@
+"""Options that several commands share, so that they read the same everywhere."""
+
+from collections.abc import Sequence
+from typing import Annotated, TypeAlias
+
+from cyclopts import Parameter, Token
+
+
+def _split_commas(_type: object, tokens: Sequence[Token]) -> tuple[str, ...]:
+    from csv import reader
+
+    rows = reader((token.value for token in tokens), skipinitialspace=True)
+    return tuple(name.strip() for row in rows for name in row if name.strip())
+
+
+Names: TypeAlias = Annotated[
+    tuple[str, ...], Parameter(converter=_split_commas, negative=(), show_default=False)
+]
+"""`--by a,b`, or the option repeated. A name that holds a comma goes in double quotes."""
+
+Person: TypeAlias = Annotated[
+    str | None, Parameter(help="The column that says which person a row is about.")
+]
+OneRowPerPerson: TypeAlias = Annotated[
+    bool, Parameter(negative=(), help="State that nobody has more than one row.")
+]
+Missing: TypeAlias = Annotated[
+    tuple[str, ...],
+    Parameter(
+        converter=_split_commas,
+        negative=(),
+        show_default=False,
+        allow_leading_hyphen=True,
+        help="Codes that mean a missing value, besides the empty cell, separated by commas.",
+    ),
+]
+Sheet: TypeAlias = Annotated[str | None, Parameter(help="The sheet of a workbook to read.")]
+Force: TypeAlias = Annotated[bool, Parameter(negative=(), help="Replace the output if it exists.")]

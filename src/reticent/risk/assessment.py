@@ -1,0 +1,194 @@
+"""Every measure of one table's risk, in one call."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from html import escape
+from numbers import Integral
+
+import polars as pl
+
+from reticent.core.arrays import Floats
+from reticent.core.columns import Encoded
+from reticent.core.errors import InputError
+from reticent.core.limits import MAX_QUASI_COLUMNS, MAX_ROWS
+from reticent.core.result import Result
+from reticent.core.table import Table
+from reticent.core.unit import people_of
+from reticent.io.load import TableLike, load
+from reticent.risk.classes import Classes, classes_of
+from reticent.risk.disclosure import Disclosure, disclosure
+from reticent.risk.linkage import Linkage, link
+from reticent.risk.population import Population, population_risk
+from reticent.risk.reidentification import Exposure, exposure_of
+from reticent.risk.uniques import Uniques, uniques_of
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Assessment(Result):
+    """A table's risk. Only `table` holds cells of the data."""
+
+    table: pl.DataFrame
+    """One row per class, weakest first: its quasi values, `rows`, `people`, `k`, with weights
+    `population_risk`, and for a sensitive column s, `s_distinct_l`, `s_t` and so on. Such a name
+    gains an underscore if a quasi column has it."""
+    source: str
+    rows: int
+    quasi: tuple[str, ...]
+    person: str | None
+    exposure: Exposure
+    sensitive: dict[str, Disclosure]
+    uniques: Uniques
+    population: Population | None
+    linkage: Linkage | None
+    notes: tuple[str, ...]
+    """What the reader set aside."""
+
+    @property
+    def k(self) -> int:
+        """The largest k that the table meets."""
+        return self.exposure.smallest_k
+
+    @property
+    def prosecutor_risk(self) -> float:
+        """The highest chance of picking the row of someone known to be in the table."""
+        return self.exposure.highest_risk
+
+    @property
+    def journalist_risk(self) -> float:
+        """The highest chance of naming a row's person, not knowing who is in the table.
+
+        Without weights the table is taken as the whole population, which is the worst case.
+        """
+        return (self.population or self.exposure).highest_risk
+
+    @property
+    def marketer_risk(self) -> float:
+        """The share of people named rightly by someone who tries them all."""
+        return (self.population or self.exposure).average_risk
+
+    def summary(self) -> str:
+        from reticent.risk.wording import summary
+
+        return summary(self)
+
+    def __repr__(self) -> str:
+        # Unlike other results, the table is left out: it lists exactly who stands out.
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(self.summary())}</pre>"
+
+
+def assess(
+    data: TableLike,
+    *,
+    quasi: str | Sequence[str],
+    sensitive: str | Sequence[str] = (),
+    person: str | None = None,
+    weight: str | None = None,
+    against: TableLike | None = None,
+    k: int = 11,
+    max_set_size: int | None = None,
+    missing: Sequence[str] = (),
+    sheet: str | None = None,
+) -> Assessment:
+    """Measure how exposed the people in a table are.
+
+    Args:
+        data: A path or a frame, raw or released.
+        quasi: The columns that an outsider could know.
+        sensitive: The columns that an outsider must not learn; each gets its l and t.
+        person: The column that says who a row is about. Without it, each row is a person.
+        weight: A column of survey weights: how many people each person stands for.
+        against: A second table, to link with on the quasi columns that it also has.
+        k: People in a class that fails this k count as at risk.
+        max_set_size: The most columns in a set that singles people out; by default, as many as
+            is quick.
+        missing: Codes that mean a missing value in either table, besides the empty cell.
+        sheet: The sheet of `data`, if it is a workbook.
+    """
+    k = _whole_number("k", k)
+    if max_set_size is not None:
+        max_set_size = _whole_number("The largest set size", max_set_size)
+    quasi, sensitive = _names(quasi), _names(sensitive)
+    if not 0 < len(quasi) <= MAX_QUASI_COLUMNS:
+        raise InputError(
+            f"Name from 1 to {MAX_QUASI_COLUMNS} quasi columns: those that an outsider could know."
+        )
+    named = [*quasi, *sensitive, *(name for name in (person, weight) if name is not None)]
+    table = load(data, missing=missing, sheet=sheet, expect=named)
+    known, secret = _columns(table, quasi), _columns(table, sensitive)
+    if not len(table):
+        raise InputError(f"There are no rows in {table.origin.name}, so no risk to measure.")
+    for column in secret:
+        if column in known:
+            raise InputError(f"Column {column.name!r} is both quasi and sensitive. Choose one.")
+
+    classes = classes_of(known, people_of(table, person, person is None))
+    population = chance = linkage = None
+    if weight is not None:
+        population, chance = population_risk(classes, table.column(weight), k)
+    notes = table.notes
+    if against is not None:
+        other = load(against, missing=missing)
+        linkage, notes = link(table, known, classes, other), notes + other.notes
+    disclosures = [disclosure(classes, column) for column in secret]
+    return Assessment(
+        table=_class_table(known, classes, chance, disclosures),
+        source=table.origin.name,
+        rows=len(table),
+        quasi=tuple(column.name for column in known),
+        person=classes.people.column,
+        exposure=exposure_of(classes, k),
+        sensitive={overall.column: overall for overall, _ in disclosures},
+        uniques=uniques_of(known, classes, max_set_size),
+        population=population,
+        linkage=linkage,
+        notes=notes,
+    )
+
+
+def _whole_number(what: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 0 < int(value) <= MAX_ROWS:
+        raise InputError(f"{what} must be a whole number from 1 to {MAX_ROWS:,}, not {value!r}.")
+    return int(value)
+
+
+def _names(given: str | Sequence[str]) -> list[str]:
+    names = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+    if not all(isinstance(name, str) for name in names):
+        raise InputError(f"Columns are named by a list of texts, not by {given!r}.")
+    return names
+
+
+def _columns(table: Table, names: list[str]) -> list[Encoded]:
+    return [table.column(name) for name in dict.fromkeys(map(table.resolve, names))]
+
+
+def _class_table(
+    quasi: list[Encoded],
+    classes: Classes,
+    chance: Floats | None,
+    disclosures: list[tuple[Disclosure, pl.DataFrame]],
+) -> pl.DataFrame:
+    measures = [pl.Series("rows", classes.rows), pl.Series("people", classes.heads)]
+    measures.append(pl.Series("k", classes.k))
+    if chance is not None:
+        measures.append(pl.Series("population_risk", chance))
+    for overall, by_class in disclosures:
+        measures += [column.alias(f"{overall.column}_{column.name}") for column in by_class]
+
+    codes = [column.codes.take(classes.groups.first) for column in quasi]
+    # By value within each k, so that the order tells nothing of the source's.
+    keys = pl.DataFrame([classes.k, *codes], orient="col")
+    order = keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()
+    columns = {
+        column.name: column.values.gather(held.take(order))
+        for column, held in zip(quasi, codes, strict=True)
+    }
+    for measure in measures:
+        name = measure.name
+        while name in columns:
+            name += "_"
+        columns[name] = measure.gather(order)
+    return pl.DataFrame(columns)

@@ -11,14 +11,18 @@ def text_dtype() -> pl.Categorical:
     return pl.Categorical(pl.Categories.random())
 
 
+def is_text(dtype: pl.DataType) -> bool:
+    # A Categorical with categories of its own is not equal to `pl.Categorical`.
+    return isinstance(dtype, pl.String | pl.Categorical | pl.Enum)
+
+
 def is_plain(cells: pl.Series) -> bool:
     return not (cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object))
 
 
 def categorical(cells: pl.Series) -> pl.Series:
     """Cells of any plain type as categorical text; text itself is left as it is."""
-    is_text = cells.dtype in (pl.String, pl.Categorical, pl.Enum)
-    return (cells.cast(pl.String) if is_text else as_text(cells)).cast(text_dtype())
+    return (cells.cast(pl.String) if is_text(cells.dtype) else as_text(cells)).cast(text_dtype())
 
 
 def categories(cells: pl.Series) -> pl.Series:

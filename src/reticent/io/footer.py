@@ -63,7 +63,7 @@ def _is_total(above: pl.DataFrame, filled: dict[int, str], where: str) -> bool:
         return False
     if words:
         place, label = words[0]
-        if not _TOTAL.fullmatch(label) or (above.to_series(place) == label).any():
+        if not _TOTAL.fullmatch(label) or above.select((pl.nth(place) == label).any()).item():
             return False
     blank = (column for place, column in enumerate(above) if place not in filled)
     odd_blanks = any(not column.has_nulls() for column in blank)

@@ -50,8 +50,7 @@ def _from_pandas(name: object, cells: Any) -> pl.Series:
     # Without pyarrow, or with values of several types, Polars cannot convert a column.
     if cells.dtype != object and cells.dtype.name != "category":
         with suppress(ImportError, TypeError, ValueError):
-            converted: pl.Series = pl.from_pandas(cells.rename(""))
-            return converted
+            return pl.from_pandas(cells.to_frame("cells")).to_series()
     if cells.dtype.name == "category":
         values = _from_pandas(name, cells.cat.categories.to_series())
         if values.dtype == pl.String:

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from reticent.core.arrays import Mask
 from reticent.core.columns import Origin
 from reticent.core.table import Table
 from reticent.core.text import as_text
@@ -21,11 +22,11 @@ def to_table(header: Row, titles: list[Row], body: Body, name: str) -> Table:
 
     unwanted = np.zeros(frame.height, np.bool_)
     if all(column.has_nulls() for column in frame):
-        blank = frame.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
+        blank = _rows_where(frame, [pl.all().is_null()])
         unwanted |= blank & ~np.isin(numbers, list(body.ragged))
     named = [(column, label) for column, label in zip(frame, labels, strict=False) if label]
     if len(named) > 1 and all(label in categories(column) for column, label in named):
-        again = np.all([column.eq_missing(label) for column, label in named], axis=0)
+        again = _rows_where(frame, [pl.col(c.name).eq_missing(label) for c, label in named])
         if again.any():
             notes.append(f"The header is repeated, first in row {numbers[again][0]}; left out.")
         unwanted |= again
@@ -50,3 +51,7 @@ def to_table(header: Row, titles: list[Row], body: Body, name: str) -> Table:
     counts_up = end == 0 or numbers[-1] - numbers[0] == end - 1
     origin = Origin(name, int(numbers[0]) if end else header[0] + 1, None if counts_up else numbers)
     return Table(pl.DataFrame(columns), origin, (*notes, *footnotes))
+
+
+def _rows_where(frame: pl.DataFrame, conditions: list[pl.Expr]) -> Mask:
+    return frame.select(pl.all_horizontal(conditions)).to_series().to_numpy()

@@ -12,7 +12,7 @@ import polars as pl
 
 from reticent.core.errors import InputError, listed
 from reticent.core.text import as_text
-from reticent.io.cells import categorical, is_plain, recode
+from reticent.io.cells import categorical, is_plain, is_text, recode
 from reticent.io.records import lines_of, ragged_error, read_body, split_rows
 from reticent.io.source import PathLike, existing_file, is_utf8, raw_blocks, readable_as
 from reticent.io.typed_files import read_parquet
@@ -20,7 +20,6 @@ from reticent.io.typed_files import read_parquet
 FORMATS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx", ".json")
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".csv.gz": ",", ".tsv.gz": "\t"}
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CELL_LENGTH = 1_048_575, 16_384, 32_767
-_TEXT = (pl.String, pl.Categorical, pl.Enum)
 _FORMULA = r"^\s*[=+\-@＝＋－＠]|^[\t\r]"
 _HARMLESS = r"^[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?)?$"
 
@@ -42,7 +41,7 @@ def as_written(text: pl.Series, suffix: str) -> pl.Series:
         # XlsxWriter would copy such a text into the file as markup.
         risky = cell.str.starts_with("<r>") & cell.str.ends_with("</r>")
     safe = pl.when(risky).then("'" + cell).when(cell != "").then(cell)
-    text = text.cast(pl.String) if text.dtype in _TEXT else as_text(text)
+    text = text.cast(pl.String) if is_text(text.dtype) else as_text(text)
     return text.to_frame().select(safe.alias(text.name)).to_series()
 
 
@@ -104,7 +103,7 @@ def _prepared(column: pl.Series, kind: str, keep_text: bool) -> pl.Series:
         if kind in (".parquet", ".json"):
             return column.cast(_without_categories(column.dtype))
         column, keep_text = pl.Series(map(_joined, column.to_list()), dtype=pl.String), True
-    if column.dtype not in _TEXT:
+    if not is_text(column.dtype):
         if kind == ".parquet" or (kind != ".xlsx" and column.dtype.is_numeric()):
             return column
         if kind == ".json" and column.dtype == pl.Boolean:
@@ -134,7 +133,7 @@ def _without_categories(dtype: pl.DataType) -> pl.DataType:
     if isinstance(dtype, pl.Struct):
         fields = pl.Schema(dtype.to_schema())
         return pl.Struct({name: _without_categories(inner) for name, inner in fields.items()})
-    return pl.String() if dtype in _TEXT else dtype
+    return pl.String() if is_text(dtype) else dtype
 
 
 def _joined(value: object, *, inner: bool = False) -> str:
@@ -150,7 +149,7 @@ def _write(frame: pl.DataFrame, file: IO[bytes], kind: str) -> None:
     if kind == ".parquet":
         frame.lazy().cast({pl.Enum: pl.String, pl.Categorical: pl.String}).sink_parquet(file)
     elif kind == ".json":
-        frame.write_json(file)
+        file.write(frame.write_json().encode())
     elif kind == ".xlsx":
         _write_xlsx(frame, file)
     elif kind.endswith(".gz"):

@@ -19,7 +19,7 @@ from reticent.hierarchies.sketch import (
 )
 from reticent.hierarchies.spans import Spans, parse_spans, span_labels, spelled
 
-OLDEST = 130
+_OLDEST = 130
 _AGE_WIDTHS = (5, 10, 20, 40)
 _AGE_TOP = 90
 _MOST_MERGES = 5
@@ -29,8 +29,7 @@ def bands(column: Encoded, hierarchy: Hierarchy) -> Sketch:
     spans = parse_spans(column.values.drop_nulls())
     refuse(column, spans.unreadable, "a number of up to 15 digits, or a band such as 20-29")
     if hierarchy.kind == "age":
-        impossible = np.isfinite(spans.low) & ((spans.low < 0) | (spans.low > OLDEST))
-        refuse(column, impossible, f"an age in years, from 0 to {OLDEST}")
+        refuse(column, impossible_ages(spans), f"an age in years, from 0 to {_OLDEST}")
     top = np.inf if hierarchy.top is None else float(cast(float, hierarchy.top))
     bottom = -np.inf if hierarchy.bottom is None else float(cast(float, hierarchy.bottom))
     leaves, spans = _distinct(spans)
@@ -49,12 +48,15 @@ def bands(column: Encoded, hierarchy: Hierarchy) -> Sketch:
     steps = [first]
     banded = spans.take(spans.is_band)
     for edges, description in _cuts(hierarchy, points, rows_under(column, leaves), whole):
-        edges = edges[(edges >= bottom) & (edges <= top)]
-        for band in range(len(banded.low)):
-            edges = edges[~_cut_by(banded.take(np.array([band])), edges)]
+        edges = _outside(edges[(edges >= bottom) & (edges <= top)], banded)
         codes = np.searchsorted(edges, points, "right")[leaves]
         steps.append(Step(codes, _labels(edges, whole), description))
     return Sketch(leaves, steps)
+
+
+def impossible_ages(spans: Spans) -> Mask:
+    impossible: Mask = np.isfinite(spans.low) & ((spans.low < 0) | (spans.low > _OLDEST))
+    return impossible
 
 
 def _distinct(spans: Spans) -> tuple[Ints, Spans]:
@@ -70,10 +72,18 @@ def _distinct(spans: Spans) -> tuple[Ints, Spans]:
 def _is_whole(spans: Spans) -> bool:
     """Whether nothing suggests that the quantity takes values between whole numbers."""
     ends = np.concatenate([spans.low, spans.high])
-    return bool((ends == np.floor(ends)).all() and not spans.is_band.all())
+    between = spans.is_band.all() or (spans.low_open & spans.high_open).any()
+    return bool((ends == np.floor(ends)).all() and not between)
 
 
-def _cut_by(spans: Spans, edge: float | Floats) -> Mask:
+def _outside(edges: Floats, banded: Spans) -> Floats:
+    """The edges that cut through none of these bands, which are sorted by their low ends."""
+    highest = np.where(banded.high_open, np.nextafter(banded.high, -np.inf), banded.high)
+    reach = np.maximum.accumulate(np.append(-np.inf, highest))
+    return edges[reach[np.searchsorted(banded.low, edges)] < edges]
+
+
+def _cut_by(spans: Spans, edge: float) -> Mask:
     """Whether a span has values both below an edge and from it up."""
     reaches = (spans.high > edge) | ((spans.high == edge) & ~spans.high_open)
     cut: Mask = (spans.low < edge) & reaches
@@ -115,7 +125,11 @@ def _merged_neighbours(leaves: Ints, spans: Spans, bottom: float, top: float) ->
     """Levels for a column of bands: two neighbours to a label, then four, and so on."""
     # Bands that overlap count as one; 10-20 and 20-30 only touch.
     reach = np.maximum.accumulate(spans.high)
-    starts = (spans.low[1:] >= reach[:-1]) & (spans.low[1:] >= bottom) & (spans.low[:-1] < top)
+    touches = (spans.low[1:] == reach[:-1]) & (
+        (spans.is_band[1:] & spans.is_band[:-1]) | spans.low_open[1:] | spans.high_open[:-1]
+    )
+    starts = ((spans.low[1:] > reach[:-1]) | touches) & (spans.low[1:] >= bottom)
+    starts &= spans.low[:-1] < top
     units = np.append(0, np.cumsum(starts))
     merges = np.arange(1, int(units[-1]).bit_length())[-_MOST_MERGES:]
     steps = []

@@ -1,7 +1,7 @@
 """Choosing round, nested edges that suit the spread of a column of numbers."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
@@ -33,12 +33,12 @@ def _even(points: Floats, width: float, low: float, high: float) -> Cuts:
     step = Fraction(str(width))
     first = math.ceil(Fraction(str(low)) / step)
     last = math.floor(Fraction(str(high)) / step)
-    if last - first <= 10_000:
-        multiples = np.arange(first, last + 1, dtype=np.float64)
-    else:
-        near = np.unique(np.floor(points / width))[:, None] + np.arange(-1, 3)
-        multiples = np.unique(np.clip(near, first, last))
-    edges = multiples * float(step.numerator) / float(step.denominator)
+    multiples: Iterable[int] = range(first, last + 1)
+    if last - first > 4 * len(points):
+        near = np.unique(np.unique(np.floor(points / width))[:, None] + np.arange(-1, 3))
+        multiples = [first, *map(int, near[(near > first) & (near < last)]), last]
+    times, over = step.as_integer_ratio()
+    edges = np.unique([multiple * times / over for multiple in multiples])
     return Cuts(edges, f"bands of {width:,.15g}")
 
 
@@ -61,7 +61,7 @@ def suited(points: Floats, rows: Ints, whole: bool, widths: Sequence[float] | No
 def _at(points: Floats, rows: Ints, positions: Sequence[int]) -> Floats:
     """The values at some positions in the sorted rows."""
     passed = rows.cumsum()
-    return points[np.searchsorted(passed, np.mod(positions, passed[-1]), "right")]
+    return points.take(np.searchsorted(passed, np.mod(np.array(positions), passed[-1]), "right"))
 
 
 def _widths(spread: float, bands: int, whole: bool) -> list[float]:

@@ -6,15 +6,19 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
+from reticent.core.arrays import Codes, Ints, Mask
 from reticent.core.columns import Encoded, factorize
 from reticent.core.errors import InputError, suggestion
 from reticent.hierarchies.bands import bands
 from reticent.hierarchies.categories import category
-from reticent.hierarchies.guessing import guess
+from reticent.hierarchies.diagnoses import icd9, icd10
+from reticent.hierarchies.guessing import guess, judge
 from reticent.hierarchies.hierarchy import BUILTINS, Hierarchy, HierarchyLike, builtin_named
 from reticent.hierarchies.ladder import Ladder
 from reticent.hierarchies.matching import fit_tree
+from reticent.hierarchies.periods import periods
 from reticent.hierarchies.prefixes import prefix, us_zip
 from reticent.hierarchies.sketch import UNCHANGED, Sketch, Step, assemble
 
@@ -23,10 +27,13 @@ __all__ = ["fit", "guess"]
 _WITH_OPTIONS: dict[str, Callable[[Encoded, Hierarchy], Sketch]] = {
     "age": bands,
     "number": bands,
+    "date": periods,
 }
 _PLAIN: dict[str, Callable[[Encoded], Sketch]] = {
     "us-zip": us_zip,
     "prefix": prefix,
+    "icd9": icd9,
+    "icd10": icd10,
     "category": category,
 }
 
@@ -51,17 +58,43 @@ def fit(hierarchy: HierarchyLike, column: Encoded, *, missing: Sequence[str] = (
 
 
 def _fit(wanted: HierarchyLike, column: Encoded, missing: Sequence[str]) -> Ladder:
-    hierarchy = _resolve(guess(column) if wanted is None else wanted, column.name)
+    if wanted is None:
+        wanted, strays = judge(column)
+        if strays.any():
+            return assemble(column, wanted, _around(strays, Hierarchy(wanted), column))
+    hierarchy = _resolve(wanted, column.name)
     if hierarchy.tree is not None:
         return fit_tree(hierarchy.tree.with_missing(missing), column)
+    return assemble(column, hierarchy.kind, _sketch(hierarchy, column))
+
+
+def _sketch(hierarchy: Hierarchy, column: Encoded) -> Sketch:
     if not column.values.count():
         none = np.zeros(0, np.int32)
-        sketch = Sketch(none, [Step(none, column.values.clear(), UNCHANGED)])
-    elif hierarchy.kind in _PLAIN:
-        sketch = _PLAIN[hierarchy.kind](column)
-    else:
-        sketch = _WITH_OPTIONS[hierarchy.kind](column, hierarchy)
-    return assemble(column, hierarchy.kind, sketch)
+        return Sketch(none, [Step(none, column.values.clear(), UNCHANGED)])
+    if hierarchy.kind in _PLAIN:
+        return _PLAIN[hierarchy.kind](column)
+    return _WITH_OPTIONS[hierarchy.kind](column, hierarchy)
+
+
+def _around(strays: Mask, hierarchy: Hierarchy, column: Encoded) -> Sketch:
+    """Coarsen all but a few stray words, such as "refused" among ages, which stay as they are."""
+    usual = np.append(~strays, False)[column.codes]
+    sketch = _sketch(hierarchy, column.take(np.flatnonzero(usual)))
+    words = column.values.drop_nulls().filter(strays)
+
+    def widened(codes: Codes | Ints, size: int) -> Ints:
+        every = size + np.cumsum(strays) - 1
+        every[~strays] = codes
+        return every
+
+    return Sketch(
+        widened(sketch.leaves, int(sketch.leaves.max()) + 1),
+        [
+            Step(widened(codes, len(labels)), pl.concat([labels, words]), description)
+            for codes, labels, description in sketch.steps
+        ],
+    )
 
 
 def _resolve(wanted: object, column: str) -> Hierarchy:

@@ -30,10 +30,11 @@ def prefix(column: Encoded) -> Sketch:
     sizes = keys.str.len_chars().to_numpy()
     # One star per hidden character, unless that would tell values apart by their length.
     width = int(sizes[0]) if sizes.min() == sizes.max() else 0
-    heads = Step(leaves, keys, "")
+    heads = steps[0].then(keys, "")
     for length in _useful_lengths(keys):
         heads = _cut(heads, length)
-        labels = heads.labels + "*" * max(1, width - length)
+        starred = heads.labels + "*" * max(1, width - length)
+        labels = starred.zip_with(heads.labels.str.len_chars() == length, heads.labels)
         # A spreadsheet would take these for formulas.
         labels = labels.str.replace(r"^([=+\-@])", "like ${1}")
         steps.append(heads.then(labels, _first(length, "character")))

@@ -80,25 +80,18 @@ def spelled(numbers: Floats) -> pl.Series:
 
 def span_labels(spans: Spans) -> pl.Series:
     """Labels that no spreadsheet takes for a date or a formula."""
-    frame = pl.DataFrame({**spans._asdict(), "a": spelled(spans.low), "b": spelled(spans.high)})
-    low, high, low_open, high_open = map(pl.col, Spans._fields)
-    opening = pl.when(low_open).then(pl.lit("(")).otherwise(pl.lit("["))
-    closing = pl.when(high_open).then(pl.lit(")")).otherwise(pl.lit("]"))
-    label = (
-        pl.when(low == high)
-        .then("a")
-        .when(low.is_infinite() & high.is_infinite())
-        .then(pl.lit("any value"))
-        .when(low.is_infinite())
-        .then(pl.when(high_open).then("<" + pl.col("b")).otherwise("<=" + pl.col("b")))
-        .when(high.is_infinite() & low_open)
-        .then(">" + pl.col("a"))
-        .when(high.is_infinite())
-        .then(pl.when(low < 0).then(">=" + pl.col("a")).otherwise(pl.col("a") + "+"))
-        .when((low < 0) | low_open)
-        .then(pl.format("{}{}, {}{}", opening, "a", "b", closing))
-        .when(high_open)
-        .then(pl.format("{} to <{}", "a", "b"))
-        .otherwise(pl.format("{} to {}", "a", "b"))
-    )
-    return frame.select(label).to_series()
+    texts = spelled(np.concatenate([spans.low, spans.high])).to_list()
+    ends = zip(texts, texts[len(spans.low) :], spans.low_open, spans.high_open, strict=False)
+    return pl.Series([_label(*end) for end in ends], dtype=pl.String)
+
+
+def _label(low: str, high: str, low_open: bool, high_open: bool) -> str:
+    if low == high:
+        return low
+    if low == "-inf":
+        return "any value" if high == "inf" else f"<{high}" if high_open else f"<={high}"
+    if high == "inf":
+        return f">{low}" if low_open else f">={low}" if low[0] == "-" else f"{low}+"
+    if low_open or low[0] == "-":
+        return f"{'(' if low_open else '['}{low}, {high}{')' if high_open else ']'}"
+    return f"{low} to <{high}" if high_open else f"{low} to {high}"

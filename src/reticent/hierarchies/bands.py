@@ -26,7 +26,11 @@ _MOST_MERGES = 5
 
 
 def bands(column: Encoded, hierarchy: Hierarchy) -> Sketch:
-    spans = parse_spans(column.values.drop_nulls())
+    text = column.values.drop_nulls()
+    spans = parse_spans(text)
+    if spans.unreadable.any():
+        commas = spans.unreadable & text.str.contains(r"^-?\d{1,3},\d{3}$").to_numpy()
+        refuse(column, commas, "a clear number: its comma may mark decimals or thousands")
     refuse(column, spans.unreadable, "a number of up to 15 digits, or a band such as 20-29")
     if hierarchy.kind == "age":
         refuse(column, impossible_ages(spans), f"an age in years, from 0 to {_OLDEST}")

@@ -8,11 +8,11 @@ import polars as pl
 from reticent.core.arrays import Floats, Ints, Mask
 from reticent.core.text import as_text, folded
 from reticent.hierarchies.sketch import EXACT_NUMBERS
-from reticent.io.numbers import parse_numbers
+from reticent.io.numbers import parse_numbers, respell
 
-_NUMBER = r"[$€£]?-?[0-9](?:[0-9.,]*[0-9])?"
+_NUMBER = r"(?:[$€£] ?)?-?[0-9](?:[0-9.,]*[0-9])?"
 _LOW, _HIGH = f"(?<low>{_NUMBER})", f"(?<high>{_NUMBER})"
-_UNIT = r"(?: ?(?:years?|yrs?|y)(?: old)?)?"
+_UNIT = r"(?: ?(?:(?:years?|yrs?|y)(?: old)?|[$€£%]))?"
 # In each form, the groups `above` and `below` match where that end is not part of the band.
 _FORMS = (
     rf"(?:\[|(?<above>[(\]])) ?{_LOW} ?(?:-|–|;|,|to) ?{_HIGH} ?(?:\]|(?<below>[)\[]))",
@@ -21,7 +21,7 @@ _FORMS = (
     rf"(?:>=|≥|at least|(?<above>>|over|above|more(?: than)?|older than)) ?{_LOW}{_UNIT}",
     rf"{_HIGH}{_UNIT} (?:and|or|&) (?:under|younger|less|fewer|below|lower)",
     rf"(?:<=|≤|up to|at most|(?<below><|under|below|less(?: than)?|younger than)) ?{_HIGH}{_UNIT}",
-    rf"(?<point>{_NUMBER}) ?(?:years?|yrs?|y)(?: old)?",
+    rf"(?<point>{_NUMBER}){_UNIT}",
 )
 
 
@@ -53,10 +53,11 @@ class Spans(NamedTuple):
 
 def parse_spans(text: pl.Series) -> Spans:
     """Read `39`, `[70-80)`, `25000-34999`, `80+`, `>200`, `under 5` and their like."""
-    low = parse_numbers(text).to_numpy() + 0.0
+    low = _numbers(text)
     spans = Spans(low, low.copy(), np.zeros(len(text), np.bool_), np.zeros(len(text), np.bool_))
     rest = np.flatnonzero(np.isnan(low))
     words = folded(text.gather(rest))
+    ends: list[tuple[Floats, Ints, pl.Series]] = []
     for form in _FORMS:
         if not len(rest):
             break
@@ -65,13 +66,26 @@ def parse_spans(text: pl.Series) -> Spans:
             continue
         parts = words.filter(matches).str.extract_groups(f"^{form}$").struct.unnest()
         at, rest, words = rest[matches], rest[~matches], words.filter(~matches)
-        for ends, name, limit in ((spans.low, "low", -np.inf), (spans.high, "high", np.inf)):
-            found = parts.get_column("point" if "point" in parts else name, default=None)
-            ends[at] = limit if found is None else parse_numbers(found).to_numpy()
+        spans.low[at], spans.high[at] = -np.inf, np.inf
+        for side, names in ((spans.low, ("low", "point")), (spans.high, ("high", "point"))):
+            ends += [(side, at, parts[name]) for name in names if name in parts]
         for is_open, name in ((spans.low_open, "above"), (spans.high_open, "below")):
             if name in parts:
                 is_open[at] = parts[name].is_not_null().to_numpy()
+    if ends:
+        # Read together, so that one end can settle another's decimal mark.
+        numbers = _numbers(pl.concat([found for *_, found in ends]).str.strip_chars_start("$€£ "))
+        for side, at, _ in ends:
+            side[at], numbers = numbers[: len(at)], numbers[len(at) :]
     return spans
+
+
+def _numbers(text: pl.Series) -> Floats:
+    numbers = parse_numbers(text)
+    # Nobody writes 25 as 25,000, so that settles what a lone comma means.
+    if numbers.has_nulls() and (numbers.is_null() & text.str.ends_with(",000")).any():
+        numbers = numbers.fill_null(parse_numbers(respell(text, ".")))
+    return numbers.to_numpy() + 0.0
 
 
 def spelled(numbers: Floats) -> pl.Series:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import polars as pl
 
 from reticent.core.text import as_text, folded
@@ -27,10 +28,44 @@ def categorical(cells: pl.Series) -> pl.Series:
 
 def categories(cells: pl.Series) -> pl.Series:
     """What an Enum or a column from `categorical` may hold, in the order of its codes."""
-    dtype = cells.dtype
-    assert isinstance(dtype, pl.Enum | pl.Categorical)
-    values = dtype.categories if isinstance(dtype, pl.Enum) else dtype.categories.to_series()
-    return values.alias(cells.name)
+    if isinstance(cells.dtype, pl.Enum):
+        return cells.dtype.categories.alias(cells.name)
+    return cells.to_frame().select(_categories(0, cells)).to_series()
+
+
+def _categories(place: int, cells: pl.Series) -> pl.Expr:
+    # `Categories.to_series` goes through Python, value by value.
+    count = (pl.nth(place).to_physical().max() + 1).fill_null(0)
+    return (
+        pl.int_range(count, dtype=pl.UInt32).cat.to(cells.dtype).cast(pl.String).alias(cells.name)
+    )
+
+
+def columns_holding(frame: pl.DataFrame, test: Callable[[pl.Series], pl.Series]) -> set[str]:
+    """The categorical columns in which some value passes a test, found in one pass."""
+    lists = frame.select(
+        _categories(place, column).implode()
+        for place, column in enumerate(frame)
+        if is_plain(column)
+    )
+    if not lists.width:
+        return set()
+    values = pl.concat(lists.get_columns())
+    passing = test(values.explode(empty_as_null=False)).arg_true().to_numpy()
+    owners = np.searchsorted(values.list.len().cum_sum().to_numpy(), passing, side="right")
+    names = lists.columns
+    return {names[place] for place in np.unique(owners)}
+
+
+def tidied(frame: pl.DataFrame, missing: Sequence[str] = ()) -> pl.DataFrame:
+    """Categorical text stripped, with one coding of accents, and null where empty or missing."""
+
+    def tidy(values: pl.Series) -> pl.Series:
+        values = as_text(values).str.normalize("NFC")
+        return values.set(is_missing(values, missing), None) if missing else values
+
+    untidy = columns_holding(frame, lambda values: tidy(values).ne_missing(values))
+    return frame.with_columns(recode(frame[name], tidy) for name in untidy)
 
 
 def recode(cells: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:

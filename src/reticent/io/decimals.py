@@ -5,15 +5,21 @@ from dataclasses import replace
 import polars as pl
 
 from reticent.core.table import Table
-from reticent.io.cells import categories, recode
+from reticent.io.cells import categories, columns_holding, recode
 from reticent.io.numbers import MARKS, Mark, decimal_marks, respell
 
 _FIGURE = r"^[-+−–]?[0-9.,][0-9.,\s'’]*([eE][-+]?[0-9]+)?$"
+_MARK = r"[.,\s'’−–]"
 
 
 def with_plain_numbers(table: Table, separator: str) -> Table:
     """Respell columns of numbers by their own evidence, or else by that of the other columns."""
-    figures = {column.name: _marked_figures(column) for column in table.frame}
+    # A lone point is already plain, except among semicolons, where it may group thousands.
+    odd = r"[,\s'’−–]|\..*\." + r"|\." * (separator == ";")
+    if not columns_holding(table.frame, lambda text: _figures_with(text, odd)):
+        return table
+    marked = columns_holding(table.frame, lambda text: _figures_with(text, _MARK))
+    figures = {c.name: _marked_figures(c) for c in table.frame if c.name in marked}
     figures = {name: values for name, values in figures.items() if len(values)}
     shown = {name: decimal_marks(values) for name, values in figures.items()}
     in_file = set[Mark]().union(*shown.values())
@@ -36,11 +42,16 @@ def with_plain_numbers(table: Table, separator: str) -> Table:
     return replace(table, frame=pl.DataFrame(list(columns.values())), notes=tuple(notes))
 
 
+def _figures_with(text: pl.Series, mark: str) -> pl.Series:
+    marked = text.str.contains(mark)
+    return marked & text.str.contains(_FIGURE) if marked.any() else marked
+
+
 def _marked_figures(column: pl.Series) -> pl.Series:
     """The values with a point, comma or gap, if the column is one of numbers; else none."""
     values = categories(column)
     figures = values.filter(values.str.contains(_FIGURE))
-    marked = figures.filter(figures.str.contains(r"[.,\s'’−–]") & figures.str.contains("[0-9]"))
+    marked = figures.filter(_figures_with(figures, _MARK) & figures.str.contains("[0-9]"))
     if marked.is_empty() or 2 * len(figures) < values.str.contains("[0-9]").sum():
         return marked.clear()
     # One list such as 1,2,3 or one date shows that the marks mean something else.

@@ -30,12 +30,13 @@ def read_delimited(path: Path, expect: Sequence[str]) -> tuple[Table, str]:
     name = path.name
     blocks = _with_line_feeds(utf8_blocks(path))
     start = next(blocks, b"")
-    lines = [line[0].decode() for line in islice(_LINE.finditer(start), 2 * SAMPLE_ROWS)]
+    lines = [line[0].decode() for line in islice(_LINE.finditer(start), SAMPLE_ROWS)]
     declared = declared_separator(lines)
     skipped = 1 if declared else 0
     samples = {
         separator: _sample(lines[skipped:], separator, name, skipped + 1)
         for separator in declared or SEPARATORS
+        if separator in (declared, ",", ";") or any(separator in line for line in lines)
     }
     separator = declared or _choose_separator(samples, expect)
     if not (rows := samples[separator]):
@@ -64,8 +65,7 @@ def _sample(lines: list[str], separator: str, name: str, first: int) -> list[Row
     rows: list[Row] = []
     # The full reading reports faults; here they may only mean that the separator is wrong.
     with suppress(InputError):
-        for row in islice(split_rows(lines, separator, name, first), 2 * SAMPLE_ROWS):
-            rows.append(row)
+        rows.extend(split_rows(lines, separator, name, first))
     return filled_rows(rows)
 
 

@@ -49,7 +49,7 @@ def _from_pandas(name: object, cells: Any) -> pl.Series:
         cells = cells.astype(str).where(cells.notna())
     # Without pyarrow, or with values of several types, Polars cannot convert a column.
     if cells.dtype != object and cells.dtype.name != "category":
-        with suppress(ImportError, TypeError, ValueError):
+        with suppress(ImportError, AttributeError, TypeError, ValueError):
             return pl.from_pandas(cells.to_frame("cells")).to_series()
     if cells.dtype.name == "category":
         values = _from_pandas(name, cells.cat.categories.to_series())

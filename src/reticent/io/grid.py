@@ -6,17 +6,16 @@ import polars as pl
 from reticent.core.arrays import Mask
 from reticent.core.columns import Origin
 from reticent.core.table import Table
-from reticent.core.text import as_text
-from reticent.io.cells import categories, recode
+from reticent.io.cells import categories, tidied
 from reticent.io.footer import find_footer
-from reticent.io.header import column_names
+from reticent.io.header import column_names, is_figure
 from reticent.io.records import Body, Row, ragged_error
 
 
 def to_table(header: Row, titles: list[Row], body: Body, name: str) -> Table:
     """Strip the cells, and leave out the rows and columns that are not data."""
     labels = header[1]
-    frame = pl.DataFrame([recode(column, as_text) for column in body.columns])
+    frame = tidied(pl.DataFrame(body.columns))
     numbers = body.numbers
     notes = [f"The rows above the header in row {header[0]} were left out."] if titles else []
 
@@ -30,6 +29,9 @@ def to_table(header: Row, titles: list[Row], body: Body, name: str) -> Table:
         if again.any():
             notes.append(f"The header is repeated, first in row {numbers[again][0]}; left out.")
         unwanted |= again
+    if _has_units_row(frame):
+        notes.append(f"Row {numbers[0]} gives units and was left out.")
+        unwanted[0] = True
     if unwanted.any():
         frame, numbers = frame.filter(~unwanted), numbers[~unwanted]
 
@@ -51,6 +53,26 @@ def to_table(header: Row, titles: list[Row], body: Body, name: str) -> Table:
     counts_up = end == 0 or numbers[-1] - numbers[0] == end - 1
     origin = Origin(name, int(numbers[0]) if end else header[0] + 1, None if counts_up else numbers)
     return Table(pl.DataFrame(columns), origin, (*notes, *footnotes))
+
+
+def _has_units_row(frame: pl.DataFrame) -> bool:
+    """Whether the first row holds only short words such as `kg`, and only above figures."""
+    if frame.height < 3:
+        return False
+    first, *below = frame.head(10).rows()
+    units = {place: cell for place, cell in enumerate(first) if cell}
+    # A row of data has something where all the others do.
+    skips = any(
+        cell is None and all(row[place] for row in below) for place, cell in enumerate(first)
+    )
+    return (
+        skips
+        and bool(units)
+        and all(len(cell) < 16 and not cell[0].isdigit() for cell in units.values())
+        and not any(map(is_figure, units.values()))
+        and all(is_figure(row[place] or "0") for row in below for place in units)
+        and all(any(row[place] for row in below) for place in units)
+    )
 
 
 def _rows_where(frame: pl.DataFrame, conditions: list[pl.Expr]) -> Mask:

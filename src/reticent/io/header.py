@@ -27,7 +27,7 @@ def filled_rows(rows: Iterable[Row]) -> list[Row]:
 
 def extent(cells: Sequence[str]) -> int:
     """The number of cells up to the last that holds something."""
-    return max((place + 1 for place, cell in enumerate(cells) if cell), default=0)
+    return next((end for end in range(len(cells), 0, -1) if cells[end - 1]), 0)
 
 
 def usual_length(rows: Sequence[Row], tie: int) -> int:

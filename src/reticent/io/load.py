@@ -11,8 +11,7 @@ import polars as pl
 from reticent.core.columns import Origin
 from reticent.core.errors import InputError
 from reticent.core.table import Table
-from reticent.core.text import as_text
-from reticent.io.cells import categories, is_missing, is_plain, recode, without_missing
+from reticent.io.cells import categories, is_plain, tidied, without_missing
 from reticent.io.decimals import with_plain_numbers
 from reticent.io.delimited import read_delimited
 from reticent.io.numbers import parse_numbers
@@ -91,20 +90,16 @@ def _load_file(
 
         table = read_workbook(path, sheet, expect)
     elif kind == "parquet":
-        table = Table(read_parquet(path), Origin(path.name))
+        table = Table(tidied(read_parquet(path)), Origin(path.name))
     elif path.suffix.lower() in STATISTICS_READERS:
-        table = Table(read_statistics(path), Origin(path.name))
+        table = Table(tidied(read_statistics(path)), Origin(path.name))
     elif path.suffix.lower() in (".json", ".jsonl", ".xml", ".html", ".pdf"):
         raise InputError(f"Tables are not read from {path.name}. Save it as CSV, Parquet or xlsx.")
     else:
         table, separator = read_delimited(path, expect)
 
-    def tidy(values: pl.Series) -> pl.Series:
-        values = as_text(values)
-        return values.set(is_missing(values, missing), None) if missing else values
-
-    columns = [recode(column, tidy) if is_plain(column) else column for column in table.frame]
-    table = replace(table, frame=pl.DataFrame(columns))
+    if missing:
+        table = replace(table, frame=tidied(table.frame, missing))
     return with_plain_numbers(table, separator) if separator else table
 
 

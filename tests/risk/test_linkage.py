@@ -3,7 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reticent.core.columns import encode
 from reticent.core.errors import InputError
+from reticent.hierarchies.fitting import fit
 from reticent.risk import assess, labels
 
 AGES = {
@@ -58,16 +60,43 @@ def test_linkage_against_comparing_every_pair(ours, theirs):
         (">=90", ["90"], ["89"]),
         (">90", ["91"], ["90"]),
         ("90 or older", ["90"], ["89"]),
-        ("2020", ["2020", "2020-03-01"], ["2021-01-01", "20200"]),
-        ("2020-03", ["2020-03-31"], ["2020-04-01"]),
+        ("2020", ["2020-03-01", "2020-12-31"], ["2021-01-01"]),
+        ("2020-Q1", ["31/03/2020"], ["01/04/2020"]),
+        ("250", ["250", "250.83"], ["251"]),
+        ("E11", ["E11.9", "E110"], ["E10.9"]),
+        ("60 to 79", ["[60-70)", "70-79"], ["75-84", "80+"]),
         ("New  York", ["new york"], ["york"]),
         ("1.50", ["1.5", "01.5"], ["15"]),
         ("12345678901234567890", [], ["12345678901234567891"]),
     ],
 )
 def test_what_a_label_covers(label, inside, outside):
-    pairs = labels.covered(pl.Series([label]), pl.Series(inside + outside))
-    assert sorted(pairs["value"]) == list(range(len(inside)))
+    column = encode(pl.Series(inside + outside))
+    pairs = labels.covered(pl.Series([label]), column)
+    assert sorted(column.values.gather(pairs["value"])) == sorted(inside)
+
+
+def test_an_exact_code_is_not_read_as_a_category():
+    column = encode(pl.Series(["250", "250.1", "250.83"]))
+    pairs = labels.covered(pl.Series(["250", "250.83"]), column)
+    assert sorted(pairs.rows()) == [(0, 0), (1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        ("age", [str(age) for age in range(100)]),
+        ("number", [str(n / 4) for n in range(-50, 90)]),
+        ("us-zip", ["1104", "01105", "11040", "11041-1234", "90210"]),
+        ("date", [f"{day}/{day % 12 + 1}/{1990 + day}" for day in range(1, 29)]),
+        ("icd9", ["250.83", "250.01", "414", "428.1", "V57", "38"]),
+    ],
+)
+def test_every_level_of_a_built_in_hierarchy_is_read(kind, values):
+    column = encode(pl.Series(values))
+    for level in fit(kind, column).levels:
+        pairs = labels.covered(level.labels, column).sort("value")
+        assert pairs.rows() == list(zip(level.codes, range(len(values)), strict=True))
 
 
 def test_different_coding_is_pointed_out():

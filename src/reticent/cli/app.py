@@ -9,7 +9,7 @@ from cyclopts import App, CycloptsError
 from reticent.core.errors import InputError, ReticentError
 
 # Each is a module of this package that holds `command`: a function, or an App of subcommands.
-COMMANDS = ("release", "verify")
+COMMANDS = ("release", "verify", "risk")
 
 
 def _version() -> str:

@@ -8,7 +8,6 @@ from reticent.core.jit import kernel
 
 SEVERAL = -1
 """The owner of a combination or a group that more than one person holds."""
-_NOBODY = -2
 
 
 @kernel
@@ -20,26 +19,29 @@ def extend_keys(rows: Codes, ids: Codes, codes: Codes, size: int) -> Ints:
 
 
 @kernel
-def split_off(rows: Codes, ids: Codes, count: int, owners: Codes) -> tuple[Codes, Codes, Codes]:
-    """The rows whose group has one owner; and the others that still matter, with their groups.
+def split_off(
+    rows: Codes, ids: Codes, count: int, owners: Codes, go_on: bool
+) -> tuple[Codes, Codes, Codes]:
+    """The rows whose group has one owner; if `go_on`, also the open ones, with their groups.
 
-    A group stops mattering when all its rows are shared, as no further column can part them.
+    A group is closed, too, when all its rows are shared, as no further column can part them.
     """
-    holder = np.full(count, _NOBODY, np.int32)
-    hopeful = np.zeros(count, np.bool_)
+    # One owner holds a group if its least and greatest owners are the same person.
+    least, greatest = np.full(count, 2**31 - 1, np.int32), np.full(count, SEVERAL, np.int32)
     for at in range(len(rows)):
         own, owner = np.uint32(ids[at]), owners[np.uint32(rows[at])]
-        holder[own] = owner if (holder[own] == _NOBODY) | (holder[own] == owner) else SEVERAL
-        hopeful[own] |= owner != SEVERAL
+        least[own], greatest[own] = min(least[own], owner), max(greatest[own], owner)
     alone, open_rows, open_ids = np.empty_like(rows), np.empty_like(rows), np.empty_like(ids)
     found = kept = 0
     for at in range(len(rows)):
-        # No branch: where a row goes cannot be predicted.
+        # No branch on the row: where it goes cannot be predicted.
         own = np.uint32(ids[at])
-        alone[np.uint32(found)] = open_rows[np.uint32(kept)] = rows[at]
-        open_ids[np.uint32(kept)] = ids[at]
-        found += holder[own] != SEVERAL
-        kept += (holder[own] == SEVERAL) & hopeful[own]
+        owned, single = greatest[own] != SEVERAL, least[own] == greatest[own]
+        alone[np.uint32(found)] = rows[at]
+        found += owned & single
+        if go_on:
+            open_rows[np.uint32(kept)], open_ids[np.uint32(kept)] = rows[at], ids[at]
+            kept += owned & (not single)
     return alone[:found], open_rows[:kept], open_ids[:kept]
 
 

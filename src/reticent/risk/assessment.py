@@ -1,12 +1,12 @@
 """Every measure of one table's risk, in one call."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
-from numbers import Integral
 
 import polars as pl
 
+from reticent.core.arguments import names, require_number
 from reticent.core.arrays import Floats
 from reticent.core.columns import Encoded
 from reticent.core.errors import InputError
@@ -107,10 +107,11 @@ def assess(
         missing: Codes that mean a missing value in either table, besides the empty cell.
         sheet: The sheet of `data`, if it is a workbook.
     """
-    k = _whole_number("k", k)
+    require_number("k", k, least=1, most=MAX_ROWS, whole=True)
     if max_set_size is not None:
-        max_set_size = _whole_number("The largest set size", max_set_size)
-    quasi, sensitive = _names(quasi), _names(sensitive)
+        require_number("The largest set size", max_set_size, least=1, whole=True)
+    k, max_set_size = int(k), max_set_size and int(max_set_size)
+    quasi, sensitive = names(quasi), names(sensitive)
     if not 0 < len(quasi) <= MAX_QUASI_COLUMNS:
         raise InputError(
             f"Name from 1 to {MAX_QUASI_COLUMNS} quasi columns: those that an outsider could know."
@@ -131,7 +132,7 @@ def assess(
     notes = table.notes
     if against is not None:
         other = load(against, missing=missing)
-        linkage, notes = link(table, known, classes, other), notes + other.notes
+        linkage, notes = link(known, classes, other), notes + other.notes
     disclosures = [disclosure(classes, column) for column in secret]
     return Assessment(
         table=_class_table(known, classes, chance, disclosures),
@@ -148,21 +149,8 @@ def assess(
     )
 
 
-def _whole_number(what: str, value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not 0 < int(value) <= MAX_ROWS:
-        raise InputError(f"{what} must be a whole number from 1 to {MAX_ROWS:,}, not {value!r}.")
-    return int(value)
-
-
-def _names(given: str | Sequence[str]) -> list[str]:
-    names = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
-    if not all(isinstance(name, str) for name in names):
-        raise InputError(f"Columns are named by a list of texts, not by {given!r}.")
-    return names
-
-
-def _columns(table: Table, names: list[str]) -> list[Encoded]:
-    return [table.column(name) for name in dict.fromkeys(map(table.resolve, names))]
+def _columns(table: Table, wanted: Sequence[str]) -> list[Encoded]:
+    return [table.column(name) for name in dict.fromkeys(map(table.resolve, wanted))]
 
 
 def _class_table(

@@ -11,7 +11,7 @@ from reticent.core.columns import Encoded
 from reticent.core.errors import InputError, listed
 from reticent.core.grouping import group
 from reticent.core.table import Table
-from reticent.core.unit import people_of
+from reticent.core.unit import People, people_of
 from reticent.risk.classes import Classes, classes_of
 from reticent.risk.labels import covered, refuse_beyond_limit
 
@@ -39,8 +39,8 @@ class Linkage:
     """Columns, with their rows whose cell fits no value at all: perhaps it is coded differently."""
 
 
-def link(table: Table, quasi: Sequence[Encoded], classes: Classes, other: Table) -> Linkage:
-    """Match `table`, grouped by `quasi` into `classes`, with `other` on the columns they share."""
+def link(quasi: Sequence[Encoded], classes: Classes, other: Table) -> Linkage:
+    """Match the `classes` of `quasi` with `other` on the columns they share."""
     ours = [column for column in quasi if other.find(column.name) is not None]
     if not ours:
         raise InputError(
@@ -54,7 +54,7 @@ def link(table: Table, quasi: Sequence[Encoded], classes: Classes, other: Table)
     theirs = [other.column(column.name) for column in ours]
     person = other.find(classes.people.column) if classes.people.column else None
     others = classes_of(theirs, people_of(other, person, person is None))
-    fits = [covered(our.values, their.values) for our, their in zip(ours, theirs, strict=True)]
+    fits = [covered(our.values, their) for our, their in zip(ours, theirs, strict=True)]
 
     pairs = _fitting_pairs(ours, classes.groups.first, theirs, others.members.first, fits)
     matched, candidate = pairs["node"].to_numpy(), others.member_person.take(pairs["record"])
@@ -67,7 +67,7 @@ def link(table: Table, quasi: Sequence[Encoded], classes: Classes, other: Table)
     exclusive = _fits_one_person(classes, matched, candidate, others.people.count)
     chance = np.where(candidates > 0, 1 / np.maximum(candidates, 1), 0)
     unmatched = [
-        (column.name, len(table) - int(column.counts[fit["label"].unique().to_numpy()].sum()))
+        (column.name, len(column) - int(column.counts[fit["label"].unique().to_numpy()].sum()))
         for column, fit in zip(ours, fits, strict=True)
     ]
     return Linkage(
@@ -77,7 +77,7 @@ def link(table: Table, quasi: Sequence[Encoded], classes: Classes, other: Table)
         people_matched=classes.people_in(candidates > 0),
         people_named=classes.people_in(named),
         people_one_to_one=classes.people_in(named & exclusive.take(sole)),
-        people_confirmed=_confirmed(table, classes, other, others, np.where(named, sole, -1)),
+        people_confirmed=_confirmed(classes, others.people, np.where(named, sole, -1)),
         expected_matches=float(classes.worst_by_person(chance.take(classes.member_class)).sum()),
         unmatched_rows=tuple(entry for entry in unmatched if entry[1]),
     )
@@ -129,18 +129,13 @@ def _fits_one_person(classes: Classes, matched: Codes, candidate: Codes, count: 
     return np.asarray(lowest == highest)
 
 
-def _confirmed(
-    table: Table, classes: Classes, other: Table, others: Classes, sole: Codes
-) -> int | None:
+def _confirmed(classes: Classes, others: People, sole: Codes) -> int | None:
     """The people whose class's sole candidate (-1 for none) has their own id."""
-    if classes.people.column is None or others.people.column is None:
+    ours, theirs = classes.people.ids, others.ids
+    if ours is None or theirs is None:
         return None
-    ours, theirs = table.column(classes.people.column), other.column(others.people.column)
-    ids = Table(pl.concat([ours.values, theirs.values]).to_frame("id"))
-    same = people_of(ids, "id", False).codes
-    our_id, their_id = same.take(ours.codes), np.empty(others.people.count, np.int32)
-    their_id[others.people.codes] = same.take(theirs.codes + len(ours.values))
-    if not np.isin(their_id, our_id).any():
+    namesake = ours.replace_strict(theirs, range(len(theirs)), default=-2).to_numpy()
+    if not (namesake >= 0).any():
         return None
-    guess = sole.take(classes.groups.ids)
-    return len(np.unique(our_id[(guess >= 0) & (their_id.take(guess) == our_id)]))
+    right = sole.take(classes.member_class) == namesake.take(classes.member_person)
+    return len(np.unique(classes.member_person[right]))

@@ -19,7 +19,7 @@ from reticent.risk._uniques import SEVERAL, credit, extend_keys, split_off
 from reticent.risk.classes import Classes, classes_of
 
 # Work is counted in visits to a distinct combination, not in seconds, so that results repeat.
-_USUAL_WORK = 200_000_000
+_USUAL_WORK = 150_000_000
 MAX_WORK = 10_000_000_000
 _WORK_PER_SET = 5_000
 
@@ -60,7 +60,7 @@ def minimal_uniques(
 ) -> Uniques:
     """Find each set of columns in which one person alone holds their values, and no smaller does.
 
-    Sets of up to `max_size` columns are tried; by default as many as take a second or two. A
+    Sets of up to `max_size` columns are tried; by default as many as take about a second. A
     missing value is a value of its own.
     """
     return uniques_of(columns, classes_of(columns, people), max_size)
@@ -80,9 +80,10 @@ def uniques_of(columns: Sequence[Encoded], classes: Classes, max_size: int | Non
     by_person = np.full(people.count, depth + 1, np.int32)
     np.minimum.at(by_person, owners[smallest > 0], smallest[smallest > 0])
     found.sort(key=lambda entry: (len(entry[0]), -entry[1]))
-    schema = pl.Schema({"columns": pl.List(pl.String), "size": pl.Int64(), "people": pl.Int64()})
+    sets = pl.Series([names for names, _ in found], dtype=pl.List(pl.String))
+    singled = pl.Series([people for _, people in found], dtype=pl.Int64)
     return Uniques(
-        table=pl.DataFrame([(names, len(names), n) for names, n in found], schema, orient="row"),
+        table=pl.DataFrame({"columns": sets, "size": sets.list.len(), "people": singled}),
         people_unique=classes.people_in(classes.heads == 1),
         people_by_size=tuple(np.bincount(by_person, minlength=depth + 2)[1:-1].tolist()),
         contributions=_contributions([column.name for column in columns], found),
@@ -132,14 +133,19 @@ def _search(
             tried += 1
             show(f"{tried:,} sets tried")
             size = len(columns[added].values)
-            finer, firsts = number_keys(extend_keys(rows, ids, codes[added], size), groups * size)
-            alone, open_rows, open_ids = split_off(rows, finer, len(firsts), owners)
+            keys, space = extend_keys(rows, ids, codes[added], size), groups * size
+            if space <= len(rows):  # Few enough to serve as the groups' numbers.
+                finer = keys.astype(np.int32)
+            else:
+                finer, firsts = number_keys(keys, space)
+                space = len(firsts)
+            alone, open_rows, open_ids = split_off(rows, finer, space, owners, len(wider) < depth)
             flags = np.bitwise_or.reduce([unique[part] for part in parts])
             if singled := credit(alone, flags, len(wider), smallest, owners, credited, tried):
                 found.append(([columns[at].name for at in sorted(wider)], singled))
-            if len(wider) < depth and len(open_rows):
+            if len(open_rows):
                 unique[wider] = flags
-                visit(wider, open_rows, open_ids, len(firsts))
+                visit(wider, open_rows, open_ids, space)
 
     if (owners != SEVERAL).any():
         with progress("Looking for columns that single people out") as show:

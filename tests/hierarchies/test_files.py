@@ -36,6 +36,8 @@ def test_leaves_are_the_files_whether_the_data_holds_them_or_not(fitted, file):
         JOBS + "nurse;care;*\n",
         JOBS.replace("\n", ";;\n") + ";;\n\n",
         JOBS.replace(";", " , "),
+        JOBS.replace(";*", ";;*"),
+        JOBS.replace("mason;trade", "mason;TRADE"),
         "occupation;group;all\n" + JOBS,
         "Job;group;*\n" + JOBS,
         "level0;level1;level2\n" + JOBS,

@@ -61,7 +61,8 @@ def suited(points: Floats, rows: Ints, whole: bool, widths: Sequence[float] | No
 def _at(points: Floats, rows: Ints, positions: Sequence[int]) -> Floats:
     """The values at some positions in the sorted rows."""
     passed = rows.cumsum()
-    return points.take(np.searchsorted(passed, np.mod(np.array(positions), passed[-1]), "right"))
+    found: Floats = points[np.searchsorted(passed, np.mod(positions, passed[-1]), "right")]
+    return found
 
 
 def _widths(spread: float, bands: int, whole: bool) -> list[float]:

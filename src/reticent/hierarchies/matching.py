@@ -10,7 +10,7 @@ from reticent.core.columns import Encoded
 from reticent.core.errors import InputError, listed
 from reticent.core.text import folded, folded_name
 from reticent.hierarchies.ladder import Ladder, Level
-from reticent.hierarchies.sketch import EXACT_NUMBERS, STAR, UNCHANGED, hidden
+from reticent.hierarchies.sketch import EXACT_NUMBERS, HIDDEN, STAR, UNCHANGED, hidden
 from reticent.hierarchies.tree import Tree
 from reticent.io.numbers import parse_numbers
 
@@ -45,7 +45,7 @@ def _level(tree: Tree, level: int, leaves: Ints, unplaced: bool) -> Level:
     labels, under = tree.labels[level], tree.leaves_under[level]
     description = f"level {level} of a custom hierarchy" if level else UNCHANGED
     if len(labels) == 1 and labels[0] == STAR:
-        description = hidden(0, 0).description
+        description = HIDDEN
     of_tree = tree.codes[level][leaves]
     used = np.bincount(of_tree, minlength=len(labels)) > 0
     codes: Codes = (np.cumsum(used, dtype=np.int32) - 1)[of_tree]

@@ -12,6 +12,7 @@ from reticent.core.errors import InputError
 from reticent.hierarchies.ladder import Ladder, Level
 
 STAR = "*"
+HIDDEN = "hidden"
 UNCHANGED = "original values"
 EXACT_NUMBERS = 1e15
 """From here up, a float no longer tells neighbouring whole numbers apart."""
@@ -72,7 +73,7 @@ def refuse(column: Encoded, unreadable: Mask, expected: str) -> None:
 
 
 def hidden(values: int, leaves: int) -> Level:
-    return Level(np.zeros(values, np.int32), pl.Series([STAR]), np.array([leaves]), "hidden")
+    return Level(np.zeros(values, np.int32), pl.Series([STAR]), np.array([leaves]), HIDDEN)
 
 
 def assemble(column: Encoded, kind: str, sketch: Sketch) -> Ladder:

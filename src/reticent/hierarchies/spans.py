@@ -85,7 +85,7 @@ def _numbers(text: pl.Series) -> Floats:
     # Nobody writes 25 as 25,000, so that settles what a lone comma means.
     if numbers.has_nulls() and (numbers.is_null() & text.str.ends_with(",000")).any():
         numbers = numbers.fill_null(parse_numbers(respell(text, ".")))
-    return numbers.to_numpy() + 0.0
+    return np.array(numbers.to_numpy(), np.float64)
 
 
 def spelled(numbers: Floats) -> pl.Series:

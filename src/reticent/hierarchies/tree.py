@@ -13,7 +13,7 @@ from reticent.core.arrays import Codes, Ints, Mask
 from reticent.core.columns import factorize
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_HIERARCHY_LEAVES, MAX_HIERARCHY_LEVELS
-from reticent.core.text import as_text
+from reticent.core.text import as_text, folded
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,9 @@ class Tree:
             as_text(pl.Series([cells[level] for _, cells in filled], dtype=pl.String))
             for level in range(usual)
         ]
-        return cls._from_columns(columns, np.array([number for number, _ in filled]), source)
+        leaves, *above = (column for column in columns if column.count())
+        numbers = np.array([number for number, _ in filled])
+        return cls._from_columns([leaves, *map(_one_spelling, above)], numbers, source)
 
     @classmethod
     def _from_columns(cls, columns: Sequence[pl.Series], rows: Ints, source: str) -> Self:
@@ -120,6 +122,19 @@ class Tree:
                 *(["  ..."] if len(self) > len(paths) else []),
             ]
         )
+
+
+def _one_spelling(labels: pl.Series) -> pl.Series:
+    """Labels typed in another case or spacing take the commonest spelling; Aa and aa stay two."""
+    words = labels.unique().drop_nulls()
+    words = words.filter(words.str.len_chars() > 3)
+    words = words.filter(folded(words).is_duplicated())
+    if words.is_empty():
+        return labels
+    rows = Counter(labels.filter(labels.is_in(words.to_list())))
+    words = pl.Series(sorted(rows, key=lambda word: (rows[word], word)))
+    commonest = dict(zip(folded(words), words, strict=True))
+    return labels.replace(words, folded(words).replace(commonest))
 
 
 def _depth(cells: Sequence[str | None]) -> int:

@@ -82,6 +82,7 @@ REFUSED = {
     "long row ending empty": (CLEAN + "Li, Bo,10001,60,\n", "row 5: 5 cells"),
     "long and short": (CLEAN.replace("NA", "NA,").replace(",02139", ""), "row 2: 5 cells"),
     "short header": ("name,zip,weight\n" + BODY, "row 2: 4 cells"),
+    "commas in one column": ("name\nDíaz, José\nLi, Bo\n", "row 2: 2 cells"),
     "unclosed quote": (CLEAN.replace("José", '"José'), "row 3: a quote"),
     "two stray quotes": (CLEAN.replace("Zoë", '"Zoë').replace("Al", 'Al"'), "row 2: a stray"),
     "doubtful total": ("name,n\nJosé,1\nAl,2\nTotal,9\n", "row 4 is labelled as a total"),

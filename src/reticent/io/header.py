@@ -67,7 +67,9 @@ def _follows_titles(rows: Sequence[Row], sizes: list[int], index: int) -> bool:
         return False
     # A header may leave its first cells empty, as over an index, but a title seldom ends last.
     narrower = all(extent(title) < extent(cells) for _, title in rows[:index])
-    if narrower and (2 * above <= sizes[index] or after_gap):
+    # One bare cell over two may be a single column of "Surname, Name".
+    bare = len(cells) == 2 and len(rows[index - 1][1]) == 1
+    if narrower and (after_gap or (2 * above <= sizes[index] and not bare)):
         return True
     heads_figures = any(
         cell and not is_figure(cell) and _holds_figures(below, place)

@@ -115,10 +115,15 @@ def read_body(
         if count := _regular_rows(block, separator, width):
             # The extra line keeps Polars from taking the first bytes for a compression mark.
             part = pl.read_csv(
-                b"\n" + block, skip_lines=1, has_header=False, separator=separator, schema=schema
+                b"\n" + block,
+                skip_lines=1,
+                has_header=False,
+                separator=separator,
+                quote_char='"' if b'"' in block else None,
+                schema=dict.fromkeys(schema, pl.String),
             )
             if part.height == count:
-                parts.append(part)
+                parts.append(part.cast(schema))
                 numbers.append(np.arange(first, first + count))
                 first += count
                 continue

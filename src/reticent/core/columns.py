@@ -92,7 +92,7 @@ def factorize(text: pl.Series) -> tuple[Codes, pl.Series]:
 
 def encode(cells: pl.Series, origin: Origin | None = None) -> Encoded:
     """Encode cells of any plain type as the text that they would be in a file."""
-    if cells.dtype not in (pl.Categorical, pl.Enum):
+    if not isinstance(cells.dtype, pl.Categorical | pl.Enum):
         text = cells if cells.dtype == pl.String else as_text(cells)
         cells = text.cast(pl.Categorical(pl.Categories.random()))
     # Text is tidied once per distinct value, not once per row.

@@ -73,3 +73,18 @@ def number_keys(keys: Ints, space: int) -> tuple[Codes, Codes]:
             distinct[found] = keys[row]
         ids[row] = table[slot] - 1
     return ids, first[:found]
+
+
+@kernel
+def order_by(codes: Codes, size: int) -> Codes:
+    """The positions that sort codes below `size`, keeping the order of equal ones."""
+    starts = np.zeros(size + 1, np.int64)
+    for code in codes:
+        starts[code + 1] += 1
+    for code in range(size):
+        starts[code + 1] += starts[code]
+    order = np.empty(len(codes), np.int32)
+    for row in range(len(codes)):
+        order[starts[codes[row]]] = row
+        starts[codes[row]] += 1
+    return order

@@ -1,9 +1,10 @@
 """Progress of long work, shown on standard error when that is a terminal."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 _QUIET_SECONDS = 0.5
 
@@ -17,16 +18,20 @@ def progress(task: str) -> Iterator[Callable[[str], None]]:
     from rich.console import Console
     from rich.text import Text
 
-    status = Console(stderr=True).status(task)
-    due = time.monotonic() + _QUIET_SECONDS
-    with ExitStack() as stack:
-        stack.callback(status.stop)
+    status = Console(stderr=True).status(Text(task))
+    timer = threading.Timer(_QUIET_SECONDS, status.start)
+    due = 0.0
 
-        def show(state: str) -> None:
-            nonlocal due
-            if time.monotonic() >= due:
-                due = time.monotonic() + 0.1
-                status.update(Text(f"{task}: {state}"))
-                status.start()
+    def show(state: str) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + 0.1
+            status.update(Text(f"{task}: {state}"))
 
+    timer.start()
+    try:
         yield show
+    finally:
+        timer.cancel()
+        timer.join()
+        status.stop()

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from reticent.core.arrays import Codes, Floats, Ints
+from reticent.core.columns import Encoded
 from reticent.core.errors import InputError
 from reticent.core.table import Table
 from reticent.core.text import folded
@@ -17,6 +19,8 @@ class People:
     """Each row's person, from 0 to `count - 1`."""
     count: int
     column: str | None = None
+    ids: pl.Series | None = None
+    """Each person's value in `column`, in the spelling that is the same in every file."""
 
     @property
     def one_row_each(self) -> bool:
@@ -54,6 +58,14 @@ def people_of(table: Table, person: str | None, one_row_per_person: bool) -> Peo
             f"{ids.where(len(ids.values) - 1)}: the person is missing, so people cannot be "
             "counted. Fill the cell in or remove the row."
         )
-    # P17 and p17, or 17 and 017, counted as two people would overstate every class.
-    ids = ids.relabel(folded(ids.values).str.replace(r"^0*(\d+)(\.0+)?$", "${1}"))
-    return People(ids.codes, len(ids.values), ids.name)
+    ids = as_key(ids)
+    return People(ids.codes, len(ids.values), ids.name, ids.values)
+
+
+def key_spelling(ids: pl.Series) -> pl.Series:
+    """One spelling for each id: P17 and p17, or 17 and 017, as two people overstate a class."""
+    return folded(ids).str.replace(r"^0*(\d+)(\.0+)?$", "${1}")
+
+
+def as_key(ids: Encoded) -> Encoded:
+    return ids.relabel(key_spelling(ids.values))

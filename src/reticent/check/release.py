@@ -1,0 +1,73 @@
+"""The whole check of a release: its guarantee, and that it says only what the source says."""
+
+from collections.abc import Callable, Sequence
+
+import polars as pl
+
+from reticent.check.claim import Sheet
+from reticent.check.classes import class_failures, shape_failures
+from reticent.check.histories import history_failures
+from reticent.core.errors import PrivacyError
+from reticent.core.text import as_text, folded
+
+Truth = Callable[[pl.Series, pl.Series], pl.Series]
+"""Given source cells and the released cells of the same rows, as text: which pairs are true."""
+
+
+def guarantee_failures(sheets: Sequence[Sheet], earlier: Sequence[Sheet] = ()) -> list[str]:
+    """Every way in which the tables fall short of their claims."""
+    if failures := [failure for sheet in sheets for failure in shape_failures(sheet)]:
+        return failures
+    if not any(sheet.frame.height for sheet in sheets):
+        return ["The release has no rows."]
+    failures = [failure for sheet in sheets for failure in class_failures(sheet)]
+    if sheets[0].claim.history:
+        failures += history_failures([*sheets, *earlier])
+    return failures
+
+
+def row_failures(name: str, source_rows: pl.Series, rows_in: int, least: int) -> list[str]:
+    """A row released twice would pass for two people."""
+    seen = pl.zeros(rows_in, pl.Boolean, eager=True).scatter(source_rows, True).sum()
+    if seen < len(source_rows):
+        return [f"{name}: a source row was released twice."]
+    return [f"{name}: more rows were dropped than allowed."] if seen < least else []
+
+
+def unescaped(text: pl.Series) -> pl.Series:
+    """Without the apostrophe that keeps a formula text in a spreadsheet."""
+    return text.str.strip_prefix("'")
+
+
+def cell_failures(name: str, source: pl.Series, released: pl.Series, truth: Truth) -> list[str]:
+    """Compare a released column with its source cells, row for row."""
+    pairs = pl.DataFrame({"source": source, "released": released}).unique()
+    before, after = as_text(pairs["source"]), pairs["released"].cast(pl.String)
+    if truth(before, after).all() or (truth(before, after) | truth(before, unescaped(after))).all():
+        return []
+    return [f"{name}: column {released.name!r} does not say what the source says."]
+
+
+def listed_in(allowed: pl.DataFrame) -> Truth:
+    """True for the pairs of `value` and `label` that a hierarchy lists."""
+
+    def truth(source: pl.Series, released: pl.Series) -> pl.Series:
+        pairs = pl.DataFrame({"value": source, "label": released})
+        known = allowed.unique().with_columns(known=True)
+        found = pairs.join(
+            known, on=["value", "label"], how="left", nulls_equal=True, maintain_order="left"
+        )
+        return found["known"].is_not_null()
+
+    return truth
+
+
+def renamed(source: pl.Series, released: pl.Series) -> pl.Series:
+    """True for a pseudonym that is not the id itself, and is blank only where the id is."""
+    differs = (folded(source) != folded(released)).fill_null(True)
+    return differs & (source.is_null() == released.is_null())
+
+
+def require(failures: Sequence[str], headline: str) -> None:
+    if failures:
+        raise PrivacyError("\n  ".join([headline, *failures]))

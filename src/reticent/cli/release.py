@@ -1,0 +1,43 @@
+"""`reticent release`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import reticent as rt
+from reticent.cli.options import Force
+
+
+def command(
+    recipe: Path,
+    /,
+    *,
+    output: Annotated[Path, Parameter(alias="-o")],
+    data: Path | None = None,
+    after: Path | None = None,
+    format: str = "csv",
+    force: Force = False,
+) -> None:
+    """Make a checked release of a table, and its report.
+
+    Writes `share/`, which may leave, and `internal/`, which may not. Example:
+
+    ```
+    reticent release recipe.toml -o 2027-q1
+    ```
+
+    Parameters
+    ----------
+    recipe
+        The recipe: each column's role and the standard to meet.
+    output
+        The folder to write to.
+    data
+        A file to use in place of the recipe's `data`.
+    after
+        The folder of the latest earlier release about the same people.
+    format
+        csv, tsv, csv.gz, tsv.gz, parquet or xlsx.
+    """
+    print(rt.release(recipe, output, data=data, after=after, format=format, force=force).summary())

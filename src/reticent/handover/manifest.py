@@ -1,0 +1,68 @@
+"""`internal/manifest.json`: what a job did, and the checksums of what it shared."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from reticent.core.errors import InputError
+from reticent.handover.staging import Stage
+
+MANIFEST = "manifest.json"
+FORMAT_VERSION = 1
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write_manifest(stage: Stage, job: str, facts: Mapping[str, Any]) -> None:
+    """Write it last: it records every file that is in `share/` by then."""
+    from importlib.metadata import version
+
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "job": job,
+        "reticent_version": version("reticent"),
+        "sha256": {file.name: checksum(file) for file in sorted(stage.share.iterdir())},
+        **facts,
+    }
+    text = json.dumps(manifest, indent=2, ensure_ascii=False, allow_nan=False)
+    (stage.internal / MANIFEST).write_text(text + "\n", "utf-8")
+
+
+def read_manifest(internal: Path) -> dict[str, Any]:
+    path = internal / MANIFEST
+    try:
+        manifest = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError):
+        manifest = None
+    if not isinstance(manifest, dict) or not isinstance(manifest.get("sha256"), dict):
+        raise InputError(f"{path} is damaged: it is not a manifest that Reticent wrote.")
+    require_version(manifest, path)
+    return manifest
+
+
+def require_version(stored: Mapping[str, Any], path: Path) -> None:
+    if stored.get("format_version") != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {stored.get('format_version')!r}, and this Reticent reads "
+            f"version {FORMAT_VERSION}. Upgrade Reticent."
+        )
+
+
+def changed_files(share: Path, checksums: Mapping[str, str]) -> list[str]:
+    """How a shared folder differs from what was written to it."""
+    # A file browser leaves these in any folder that it shows.
+    present = {entry.name for entry in share.iterdir()} - {".DS_Store", "Thumbs.db", "desktop.ini"}
+    failures = [f"{name} was added to share/." for name in sorted(present - set(checksums))]
+    for name, expected in checksums.items():
+        if name not in present or not (share / name).is_file():
+            failures.append(f"{name} is missing from share/.")
+        elif checksum(share / name) != expected:
+            failures.append(f"{name} was changed after it was written.")
+    return failures

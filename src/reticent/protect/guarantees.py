@@ -1,0 +1,81 @@
+"""The guarantee of a solved job, in words for people and as a claim for the checker."""
+
+import polars as pl
+
+from reticent.check.claim import Claim
+from reticent.check.sensitive import with_input_shares
+from reticent.core.errors import listed
+from reticent.core.guarantee import Guarantee
+from reticent.protect.job import Job, Part
+from reticent.protect.problem import Problem
+from reticent.protect.solving import Solution
+
+_ALL = 10**6
+
+
+def claim_of(job: Job, solution: Solution, part: Part, problem: Problem) -> Claim:
+    person = None if part.people.column is None else pl.Series(part.people.codes)
+    rules = tuple(
+        with_input_shares(each.model.rule(each.column), part.table.frame[each.column.name], person)
+        for each in part.sensitive
+    )
+    return Claim(
+        columns=tuple(part.released),
+        quasi=tuple(column.name for column in problem.quasi),
+        k=int(job.standard.k),
+        one_row_per_person=part.people.column is None,
+        rules=rules,
+        keys=dict(part.keys),
+        history=solution.history,
+    )
+
+
+def guarantee_of(job: Job, solution: Solution) -> Guarantee:
+    """It is shared with the data, so it is made from settings alone."""
+    k = int(job.standard.k)
+    quasi = listed(dict.fromkeys(q.name for p in solution.problems for q in p.quasi), _ALL)
+    units = "groups of joined people (such as households)" if solution.joins_people else "people"
+    promises = [
+        f"Rows that read the same in {quasi} form a class. Every class holds at least {k} people, "
+        f"and nobody holds more than 1/{k} of its rows: a guess at whose row is whose is right at "
+        f"most once in {k}."
+    ]
+    assumptions = [
+        f"The reader knows nothing else about a person that this release shows, beyond {quasi}."
+    ]
+    if solution.history == "multiset":
+        promises.append(
+            f"Rows can be joined by pseudonym, so at least {k} {units} have the same labels over "
+            "all their rows."
+        )
+    elif solution.history == "person-columns":
+        promises = [
+            f"At least {k} {units} read the same in {quasi}, the columns that are constant for a "
+            "person."
+        ]
+        assumptions.append(
+            "The reader knows nothing of a person's history, not even its length. Histories are "
+            "not protected, and most long ones are unique."
+        )
+    if job.series:
+        promises.append(
+            f"At least {k} people share each person's labels, or absence, in all releases of this "
+            "series, even if rows can be matched from one release to the next."
+        )
+    promises += [each.model.promise(each.column.name) for p in job.parts for each in p.sensitive]
+    if any(part.sensitive for part in job.parts):
+        if solution.history:
+            promises.append("The same holds among those who share a history.")
+        assumptions.append("A blank in a sensitive column tells nothing.")
+    if k == 1:
+        promises[0] = "With k = 1, a person's row may be the only one that reads as it does."
+    if job.parts[0].people.column is None:
+        assumptions.append("Nobody has more than one row, as the data's holder states.")
+    others = "no release from outside this series" if job.series else "no other release"
+    assumptions.append(f"The reader has {others} about the same people.")
+    return Guarantee(
+        promises=tuple(promises),
+        unit=job.parts[0].people.description,
+        against="a reader who knows that a person is in the data, and their quasi-identifiers",
+        assumptions=tuple(assumptions),
+    )

@@ -1,0 +1,126 @@
+"""The two measures of damage, and the lower bounds that let a search skip nodes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from reticent.core.arrays import Codes, Floats, Ints, Mask
+from reticent.hierarchies.ladder import Ladder, Level
+from reticent.protect.frequency import LevelTable
+from reticent.protect.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What becomes of the eligible rows at one combination of levels."""
+
+    sizes: Ints
+    """The rows of each class."""
+    lost: Ints
+    """The rows that each class drops."""
+    dropped: int
+    doomed: float
+    """Rows that are dropped, at the least, here and at all finer levels."""
+    values_of: Callable[[Ints], Codes]
+    """For the given classes, a member's value in each column; -1 in other tables' columns."""
+
+
+class Objective(Protocol):
+    """A node scores at least the sum, over its levels, of floor + slope x dropped rows."""
+
+    floors: list[Floats]
+    slopes: list[Floats]
+
+    def score(self, levels: Ints, outcome: Outcome) -> float: ...
+
+    def coarser_floor(self, outcome: Outcome) -> float:
+        """A floor for this node and all coarser ones."""
+
+
+def overall_loss(column_losses: Sequence[float], importances: Sequence[float]) -> float:
+    if not importances:
+        return 0.0
+    return float(np.expm1(np.average(np.log1p(column_losses), weights=importances)))
+
+
+def discernibility(kept_sizes: Ints, rows_in: int) -> int:
+    return int(kept_sizes @ kept_sizes) + rows_in * (rows_in - int(kept_sizes.sum()))
+
+
+def _steps(ladder: Ladder) -> int:
+    return max(ladder.leaves - 1, 1)
+
+
+def _steps_saved(ladder: Ladder, level: Level) -> Ints:
+    """For each value, 1 - cell loss in whole steps, so that row order moves no last digit."""
+    return np.asarray((_steps(ladder) + 1 - level.leaves).clip(0).take(level.codes))
+
+
+def _counts(ladder: Ladder, rows: Mask | None) -> Ints:
+    column = ladder.column
+    if rows is None:
+        return column.counts
+    return column.counts - np.bincount(column.codes[~rows], minlength=len(column.values))
+
+
+def share_saved(ladder: Ladder, level: int, kept: Mask) -> float:
+    """What the kept rows take off a column's mean cell loss, which is 1 with no rows."""
+    saved = int(_steps_saved(ladder, ladder.levels[level]) @ _counts(ladder, kept))
+    return saved / (_steps(ladder) * len(ladder.column))
+
+
+class Loss:
+    """Scores ln(1 + loss), which is a sum over columns."""
+
+    def __init__(self, problems: Sequence[Problem], allowance: int) -> None:
+        columns = [(problem, column) for problem in problems for column in problem.quasi]
+        importances = np.array([column.importance for _, column in columns], np.float64)
+        self._weights = importances / importances.sum()
+        self._at_stake = np.array([_steps(c.ladder) * p.rows_in for p, c in columns], np.float64)
+        self.floors, self.slopes, tables, totals = [], [], [], []
+        for (problem, column), weight, at_stake in zip(
+            columns, self._weights, self._at_stake, strict=True
+        ):
+            saved = np.stack([_steps_saved(column.ladder, level) for level in column.ladder.levels])
+            total = saved @ _counts(column.ladder, problem.eligible)
+            # With several tables, a dropped row may belong to another.
+            least = saved.min(axis=1) * (len(problems) == 1)
+            none_dropped = np.log1p(1 - total / at_stake)
+            most_dropped = np.log1p(1 - (total - allowance * least) / at_stake)
+            self.floors.append(weight * none_dropped)
+            # The logarithm is concave, so its chord lies below it.
+            self.slopes.append(weight * (most_dropped - none_dropped) / max(allowance, 1))
+            # The value -1 reads the zero that ends the table before.
+            tables.append(list(np.pad(saved, ((0, 0), (0, 1)))))
+            totals.append(total)
+        self._saved = LevelTable(tables)
+        self._saved_in_all = np.concatenate(totals)
+
+    def score(self, levels: Ints, outcome: Outcome) -> float:
+        losing = np.flatnonzero(outcome.lost)
+        entries = outcome.values_of(losing) + self._saved.starts(levels)[:, None]
+        given_up = self._saved.entries.take(entries) @ outcome.lost[losing]
+        saved = self._saved_in_all[self._saved.positions(levels)] - given_up
+        return float(np.log1p(1 - saved / self._at_stake) @ self._weights)
+
+    def coarser_floor(self, outcome: Outcome) -> float:
+        return 0.0
+
+
+class Discernibility:
+    def __init__(self, problems: Sequence[Problem], allowance: int, whole_classes: bool) -> None:
+        self._rows = sum(problem.rows_in for problem in problems)
+        self._whole_classes = whole_classes
+        self.floors = [np.zeros(len(c.ladder.levels)) for p in problems for c in p.quasi]
+        # A dropped row costs all rows in place of its class's size, which is within the allowance.
+        slope = (self._rows - allowance) / len(self.floors)
+        self.slopes = [floor + slope for floor in self.floors]
+
+    def score(self, levels: Ints, outcome: Outcome) -> float:
+        return discernibility(outcome.sizes - outcome.lost, self._rows)
+
+    def coarser_floor(self, outcome: Outcome) -> float:
+        # Dropping a part of a class can lower the sum of squares by more than the slope allows.
+        return float(outcome.sizes @ outcome.sizes) if self._whole_classes else 0.0

@@ -1,0 +1,63 @@
+"""What a job did, in a few lines for the data's holder."""
+
+import numpy as np
+
+from reticent.protect.protecting import Protected, ProtectedPart
+from reticent.report.words import count, percent
+from reticent.risk.drop_rates import GroupDrops, drop_rates, groups_of, is_grouping, vanished
+
+
+def group_drops(result: ProtectedPart) -> list[GroupDrops]:
+    """How each group fared, for every column that divides people into groups."""
+    part = result.part
+    exposed = [column for name in part.exposed if is_grouping(column := part.table.column(name))]
+    columns = [*(groups_of(column.whole_ladder) for column in part.quasi), *exposed]
+    return [drop_rates(column, result.recoded.kept) for column in columns]
+
+
+def rows_capped(result: ProtectedPart) -> int:
+    return int(np.count_nonzero(~result.problem.candidates))
+
+
+def search_verdict(protected: Protected) -> str:
+    standard = protected.job.standard
+    if protected.solution.optimal:
+        return f"no other choice of levels has a lower {standard.objective}"
+    return "the best that the search found, not proven optimal"
+
+
+def cautions(protected: Protected) -> list[str]:
+    """What the holder must not overlook."""
+    lines = []
+    for result in protected.parts:
+        if result.rows_dropped:
+            lines += vanished(group_drops(result))
+        if capped := rows_capped(result):
+            lines.append(f"{count(capped, 'row')} went to the cap on rows per person.")
+        if open_columns := [q.name for q in result.part.quasi if q.name not in result.claim.quasi]:
+            lines.append(
+                f"Not protected, since they vary within a person: {', '.join(open_columns)}."
+            )
+    for cohort in protected.solution.cohorts:
+        if cohort.recoding is None:
+            lines.append(
+                f"{count(cohort.people, 'newcomer')} must wait for the next release: fewer than "
+                f"k = {protected.job.standard.k} cannot hide among each other."
+            )
+    return lines
+
+
+def summary_of(protected: Protected) -> str:
+    job, rows_in, dropped = protected.job, protected.rows_in, protected.rows_dropped
+    met = [f"k = {job.standard.k}"]
+    met += [f"{s.model.setting()} on {s.column.name}" for p in job.parts for s in p.sensitive]
+    lines = [
+        f"Met and checked: {', '.join(met)}.",
+        f"Kept {rows_in - dropped:,} of {count(rows_in, 'row')}; dropped {dropped:,} "
+        f"({percent(dropped / rows_in)}).",
+        f"Loss {protected.loss:.3f}: {search_verdict(protected)}.",
+    ]
+    described = [item for each in protected.parts for item in each.recoded.descriptions.items()]
+    width = max(len(name) for name, _ in described)
+    lines += [f"  {name:<{width}}  {description}" for name, description in described]
+    return "\n".join([*lines, *cautions(protected)])

@@ -1,0 +1,119 @@
+"""Reading the release that `--after` names, and refusing a recipe that would undo it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+
+from reticent.check.claim import Rule
+from reticent.check.release import unescaped
+from reticent.core.errors import InputError, PrivacyError, listed
+from reticent.core.text import folded_name
+from reticent.core.unit import key_spelling
+from reticent.handover.manifest import read_manifest
+from reticent.handover.staging import INTERNAL
+from reticent.io.write import read_written
+from reticent.protect.job import EarlierTable, Part, Past
+from reticent.protect.problem import Standard
+from reticent.publish.evidence import (
+    LABELS,
+    PSEUDONYMS,
+    SHIFTS,
+    VALUE,
+    TableRecord,
+    intact,
+    read_history,
+    read_records,
+    read_stored,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Earlier:
+    internal: Path
+    manifest: dict[str, Any]
+    records: tuple[TableRecord, ...]
+    """The tables of all releases so far."""
+    labels: pl.DataFrame
+    shifts: pl.DataFrame | None
+    pseudonyms: pl.DataFrame | None
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        internal = folder / INTERNAL
+        if not internal.is_dir():
+            raise InputError(
+                f"--after takes the folder of the latest release, which holds share/ and "
+                f"internal/, and {folder} has no internal/."
+            )
+        records = read_records(internal)
+        if records.tables[0].claim.one_row_per_person:
+            raise InputError(
+                f"The release in {folder} was made without `person`, so its people cannot be "
+                "followed into a later one."
+            )
+        if records.method != "global":
+            raise InputError(f'A series needs method = "global", and {folder} used another.')
+        shifts = pseudonyms = None
+        if (internal / SHIFTS).exists():
+            shifts = read_stored(internal / SHIFTS, "person", "days")
+        if any(record.claim.keys for record in records.tables):
+            with intact(internal / PSEUDONYMS):
+                known = read_written(internal / PSEUDONYMS).cast(pl.String)
+                ids = unescaped(known["id"])
+                pseudonyms = known.select("key", "pseudonym", source=ids, id=key_spelling(ids))
+        return cls(
+            internal,
+            read_manifest(internal),
+            (*records.earlier_tables, *records.tables),
+            read_stored(internal / LABELS, "cohort", "part", "column", "value", "label"),
+            shifts,
+            pseudonyms,
+        )
+
+    def past_for(self, parts: Sequence[Part], standard: Standard) -> Past:
+        by_name = {part.name: part for part in parts}
+        if (names := {record.name for record in self.records}) != set(by_name):
+            raise InputError(f"Every release of a series has the same tables: {listed(names)}.")
+        tables = []
+        for record in self.records:
+            part = by_name[record.name]
+            _require_as_strict(record, part, standard)
+            history = read_history(self.internal, record)
+            names_now = {VALUE + r.column: part.table.resolve(r.column) for r in record.claim.rules}
+            sensitive = history.select(list(names_now)).rename(names_now)
+            tables.append(
+                EarlierTable(
+                    record.release,
+                    record.name,
+                    history["person"],
+                    history["class"],
+                    sensitive,
+                    has_quasi=bool(record.claim.quasi),
+                )
+            )
+        return Past(tuple(tables), self.labels)
+
+
+def _require_as_strict(record: TableRecord, part: Part, standard: Standard) -> None:
+    """A reader who holds two releases is held back only by the weaker standard."""
+
+    def essence(rule: Rule) -> tuple[object, ...]:
+        return folded_name(rule.column), rule.name, rule.bound, rule.c, rule.distance
+
+    claim, reason = record.claim, None
+    rules_now = {essence(each.model.rule(each.column)) for each in part.sensitive}
+    weakened = [rule.column for rule in claim.rules if essence(rule) not in rules_now]
+    opened = [name for name in claim.quasi if part.table.find(name) in part.exposed]
+    if standard.k < claim.k:
+        reason = f"k was {claim.k} and cannot be lower"
+    elif weakened:
+        reason = f"{listed(dict.fromkeys(weakened))} must stay sensitive, under the same models"
+    elif opened:
+        reason = f"{listed(opened)} was a quasi-identifier, and must stay one or be dropped"
+    elif set(part.keys.values()) != set(claim.keys.values()):
+        reason = "the same columns must be pseudonyms"
+    if reason:
+        raise PrivacyError(f"This recipe would undo release {record.release}: {reason}.")

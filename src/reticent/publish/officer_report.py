@@ -1,0 +1,154 @@
+"""`internal/report.html`: the written assessment. Its first page answers an officer's questions."""
+
+from datetime import date
+
+from reticent.core.errors import listed
+from reticent.protect.protecting import Protected
+from reticent.protect.summary import cautions, group_drops
+from reticent.publish.measuring import Measures
+from reticent.publish.officer_details import detail_sections
+from reticent.publish.preparing import Prepared
+from reticent.report.blocks import (
+    Block,
+    Bullets,
+    Notice,
+    Paragraph,
+    Section,
+    Tile,
+    Tiles,
+    Verdict,
+    guarantee_blocks,
+)
+from reticent.report.page import render_page
+from reticent.report.words import count, percent
+
+REPORT = "report.html"
+_NOTABLE_GROUP = 10
+
+
+def officer_report(prepared: Prepared, protected: Protected, measures: Measures) -> str:
+    k = int(prepared.job.standard.k)
+    main = measures.risks[0]
+    detail = "An independent check recounted it from the files as written."
+    if k > 1:
+        detail = f"No row can be tied to its person with a chance above {percent(1 / k)}. " + detail
+    if protected.solution.history == "person-columns":
+        detail += " It covers only the columns that are constant for a person."
+    tiles = [
+        Tile(main.after.people_at_risk, "people at risk", main.before.people_at_risk),
+        Tile(percent(main.after.highest_risk), "highest risk", percent(main.before.highest_risk)),
+        Tile(percent(protected.rows_dropped / protected.rows_in), "of rows dropped"),
+        Tile(percent(protected.loss), "of the quasi-identifiers' detail lost"),
+    ]
+    first_page: list[Block] = [
+        Verdict(True, f"The threshold of k = {k} is met, on the assumptions below.", detail),
+        Tiles(tiles),
+        *(Notice(caution) for caution in cautions(protected)),
+        Section("What is promised?", guarantee_blocks(protected.guarantee)),
+        Section(
+            "Who was at risk, and what is left unprotected?", _unprotected(protected, measures)
+        ),
+        Section("Who was dropped?", [Paragraph(_dropped(protected))]),
+        Section("Which findings held?", [_findings(measures)]),
+        Section("What changed since the last release?", [_changes(prepared, protected)]),
+    ]
+    files = ", ".join(source.path.name for source in prepared.sources.values())
+    return render_page(
+        prepared.recipe.assessment.title or "Release report",
+        f"{files} · {date.today().isoformat()}",
+        [*first_page, *detail_sections(prepared, protected, measures)],
+        confidential=True,
+    )
+
+
+def risk_sentences(protected: Protected, measures: Measures) -> list[str]:
+    lines = []
+    for result, risk in zip(protected.parts, measures.risks, strict=True):
+        where = f" in {result.part.table.origin.name}" if len(protected.parts) > 1 else ""
+        if result.claim.quasi:
+            lines.append(
+                f"People at risk{where} (hidden among fewer than {risk.before.k}): "
+                f"{risk.before.people_at_risk:,} of {risk.before.people:,} before, "
+                f"{risk.after.people_at_risk:,} after."
+            )
+        if exposed := result.part.exposed:
+            whole = risk.over_everything
+            lines.append(
+                f"To a reader who also knew the {count(len(exposed), 'column')} released unchanged"
+                f"{where}, {count(whole.people_unique, 'person', 'people')} "
+                f"({percent(whole.people_unique / max(whole.people, 1))}) would be unique."
+            )
+    if (histories := measures.histories) and protected.solution.history == "person-columns":
+        lines.append(
+            f"{histories.people_unique:,} of {count(histories.people, 'history', 'histories')} "
+            f"({percent(histories.people_unique / histories.people)}) are unique."
+        )
+    return lines
+
+
+def _unprotected(protected: Protected, measures: Measures) -> list[Block]:
+    lines = risk_sentences(protected, measures)
+    exposed = [name for result in protected.parts for name in result.part.exposed]
+    if exposed:
+        lines.append(f"Released unchanged, and not covered by k: {listed(exposed, most=20)}.")
+    else:
+        lines.append("No column is released unchanged.")
+    for result in protected.parts:
+        lines += result.screening.blank_patterns
+        lines += [
+            f"{objection.column!r} is released in spite of an objection ({objection.reason}) "
+            f"The steward's reason: {result.part.accepted[objection.column]}"
+            for objection in result.screening.objections
+        ]
+    return [Bullets(lines)]
+
+
+def _dropped(protected: Protected) -> str:
+    if not protected.rows_dropped:
+        return "Nobody: every row is released."
+    share = protected.rows_dropped / protected.rows_in
+    text = f"{protected.rows_dropped:,} of {count(protected.rows_in, 'row')} ({percent(share)})."
+    rates = [
+        (dropped / rows, f"{column.column} {group} ({percent(dropped / rows)} of {rows:,})")
+        for result in protected.parts
+        for column in group_drops(result)
+        for group, rows, dropped in zip(column.groups, column.rows, column.dropped, strict=True)
+        if rows >= _NOTABLE_GROUP and 2 * share * rows < dropped < rows
+    ]
+    if hardest := [words for _, words in sorted(rates, reverse=True)[:4]]:
+        text += f" Of the groups that remain, these lost most: {'; '.join(hardest)}."
+    return text
+
+
+def _findings(measures: Measures) -> Block:
+    if not measures.findings:
+        return Paragraph("The recipe lists no findings, so none was tested.")
+    return Bullets(
+        [f"{'Held' if f.held else 'Did not hold'}: {f.title}." for f in measures.findings]
+    )
+
+
+def _changes(prepared: Prepared, protected: Protected) -> Block:
+    if prepared.earlier is None or prepared.job.past is None:
+        return Paragraph("No earlier release was named, so this is taken to be the first.")
+    last, number = prepared.earlier.manifest, prepared.job.past.releases + 1
+    shown = protected.rows_in - protected.rows_dropped
+    lines = [
+        f"This is release {number}. It has {count(shown, 'row')} and a loss of "
+        f"{protected.loss:.3f}; that of {last['date']} had "
+        f"{last['rows_in'] - last['rows_dropped']:,} and {last['loss']:.3f}."
+    ]
+    for cohort in protected.solution.cohorts:
+        if cohort.recoding is None:
+            continue
+        answers = list(zip(cohort.problems, cohort.recoding.tables, strict=True))
+        withheld = sum(int((problem.candidates & ~table.kept).sum()) for problem, table in answers)
+        labels = [
+            f"{c}: {words}" for _, table in answers for c, words in table.descriptions.items()
+        ]
+        who = "not shown before" if cohort.release == number else f"from release {cohort.release}"
+        lines.append(
+            f"{count(cohort.people, 'person', 'people')} {who}, with {count(withheld, 'row')} "
+            f"withheld. {'; '.join(labels)}."
+        )
+    return Bullets(lines)

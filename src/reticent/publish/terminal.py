@@ -1,0 +1,22 @@
+"""The few lines that `reticent release` prints."""
+
+from pathlib import Path
+
+from reticent.handover.staging import INTERNAL, SHARE
+from reticent.protect.protecting import Protected
+from reticent.protect.summary import summary_of
+from reticent.publish.measuring import Measures
+from reticent.publish.officer_report import REPORT, risk_sentences
+from reticent.publish.preparing import Prepared
+
+
+def terminal_summary(
+    prepared: Prepared, protected: Protected, measures: Measures, folder: Path
+) -> str:
+    lines = [note for source in prepared.sources.values() for note in source.table.notes]
+    lines += [summary_of(protected), *risk_sentences(protected, measures)]
+    if findings := measures.findings:
+        lines.append(f"Findings that held: {sum(f.held for f in findings)} of {len(findings)}.")
+        lines += [f"  Did not hold: {finding.title}" for finding in findings if not finding.held]
+    lines += [f"To share:   {folder / SHARE}", f"The report: {folder / INTERNAL / REPORT}"]
+    return "\n".join(lines)

@@ -1,0 +1,139 @@
+"""`rt.verify`: recounting a release's guarantee from its files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+import polars as pl
+
+from reticent.check.claim import Sheet
+from reticent.check.release import guarantee_failures, require
+from reticent.check.safe_harbor import safe_harbor_failures
+from reticent.core.errors import InputError
+from reticent.core.result import Result
+from reticent.handover.manifest import changed_files, checksum
+from reticent.handover.staging import INTERNAL, SHARE
+from reticent.publish.evidence import TableRecord, earlier_sheet, read_records, shared_sheet
+from reticent.publish.public_claim import README, read_public_claim
+
+_FAILED = "Verification failed. Do not share this release."
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Verification(Result):
+    """A release that passed. `table` has one row for each check, and says if it was made."""
+
+    table: pl.DataFrame
+    checked: tuple[str, ...]
+    unchecked: tuple[str, ...]
+    """What could not be checked, since `internal/` was not there."""
+
+    @property
+    def complete(self) -> bool:
+        return not self.unchecked
+
+    def summary(self) -> str:
+        lines = ["Verified:" if self.complete else "Verified in part:"]
+        lines += [f"  - {check}" for check in self.checked]
+        if self.unchecked:
+            lines.append("Could not check, without internal/:")
+            lines += [f"  - {check}" for check in self.unchecked]
+        return "\n".join(lines)
+
+
+def verify(out_dir: str | PathLike[str]) -> Verification:
+    """Recount the guarantee of a release from its files, without the source.
+
+    `out_dir` holds `share/` and `internal/`. Given `share/` alone, the result says what could
+    not be checked.
+
+    Raises:
+        PrivacyError: A file was edited, or the guarantee does not hold.
+        InputError: The folder holds no release.
+    """
+    folder = Path(out_dir)
+    share = folder / SHARE if (folder / SHARE).is_dir() else folder
+    internal = folder / INTERNAL if share != folder and (folder / INTERNAL).is_dir() else None
+    if internal is None:
+        if not (share / README).is_file():
+            raise InputError(f"{folder} holds no release: it has neither share/ nor {README}.")
+        public = read_public_claim(share / README)
+        records, earlier = [_without_evidence(record) for record in public.tables], []
+        checksums = {**public.sha256, README: checksum(share / README)}
+    else:
+        stored = read_records(internal)
+        records, earlier, checksums = stored.tables, stored.earlier_tables, stored.sha256
+    failures = changed_files(share, checksums)
+    try:
+        sheets = [shared_sheet(share, internal, record) for record in records]
+        if internal is not None:
+            public = read_public_claim(share / README)
+            if [r.claim for r in public.tables] != [r.claim.public() for r in records]:
+                failures.append(f"{README} and the manifest do not claim the same.")
+    except InputError as error:
+        # What was readable when it was written, and no longer is, has been edited.
+        failures.append(str(error))
+    else:
+        failures += recount(sheets, records, internal, earlier)
+    require(failures, _FAILED)
+    checked = ["No file in share/ was changed, added or removed."]
+    checked += [line for sheet in sheets for line in _checks(sheet, internal is not None)]
+    unchecked = [] if internal else _out_of_reach(public.tables)
+    table = pl.DataFrame(
+        {"check": checked + unchecked, "made": [True] * len(checked) + [False] * len(unchecked)}
+    )
+    return Verification(table, tuple(checked), tuple(unchecked))
+
+
+def recount(
+    sheets: Sequence[Sheet],
+    records: Sequence[TableRecord],
+    internal: Path | None,
+    earlier: Sequence[TableRecord],
+) -> list[str]:
+    before = [earlier_sheet(internal, record) for record in earlier] if internal else []
+    failures = guarantee_failures(sheets, before)
+    for sheet, record in zip(sheets, records, strict=True):
+        if record.harbor is not None and not failures:
+            failures += safe_harbor_failures(
+                sheet.name, sheet.frame, record.harbor, record.blocked_zips
+            )
+    return failures
+
+
+def _without_evidence(record: TableRecord) -> TableRecord:
+    """As much of a claim as follows from the rows alone."""
+    claim = record.claim
+    rules = [rule for rule in claim.rules if rule.name != "t"]
+    if not claim.one_row_per_person:
+        # Weights are unknown, but every l model needs that many distinct values.
+        rules = [replace(rule, name="distinct_l") for rule in rules]
+    history = claim.history if claim.history == "person-columns" or claim.keys else None
+    if history and "person" not in claim.keys.values():
+        history = None
+    claim = replace(claim, rules=tuple(rules), history=history)
+    return record.model_copy(update={"claim": claim})
+
+
+def _checks(sheet: Sheet, with_evidence: bool) -> list[str]:
+    claim = sheet.claim
+    unit = "people" if with_evidence or claim.one_row_per_person else "rows"
+    lines = [f"{sheet.name}: k = {claim.k}, counted in {unit}, over {sheet.frame.height:,} rows."]
+    lines += [f"{sheet.name}: {r.name} = {r.bound:g} on {r.column!r}." for r in claim.rules]
+    if claim.history:
+        lines.append(f"{sheet.name}: the same among those whose rows can be joined or matched.")
+    return lines
+
+
+def _out_of_reach(records: Sequence[TableRecord]) -> list[str]:
+    lines = ["That the files and this claim are the ones that the data's holder made."]
+    claims = [record.claim for record in records]
+    rules = [rule for claim in claims for rule in claim.rules]
+    if not claims[0].one_row_per_person:
+        lines.append("k in people: one person may hold several rows of a class.")
+        lines += [f"{r.name} on {r.column!r}, weighed by person." for r in rules if r.name != "t"]
+    lines += [f"t on {r.column!r}, which needs the input's values." for r in rules if r.name == "t"]
+    if records[0].release > 1 or claims[0].history:
+        lines.append("Each person's whole history, over all tables and releases.")
+    return lines

@@ -52,11 +52,13 @@ def command(
     output
         A report (.html), the figures (.json), or one row per class (.csv, .xlsx, .parquet).
     """
+    from reticent.io.output import check_target
     from reticent.risk.assessment import assess
-    from reticent.risk.saving import check_target, save
+    from reticent.risk.saving import ENDINGS, save
 
     if output:
-        check_target(output, force=force, inputs=[data, against] if against else [data])
+        inputs = [data, against] if against else [data]
+        check_target(output, force=force, inputs=inputs, endings=ENDINGS)
     result = assess(
         data,
         quasi=quasi,

@@ -1,17 +1,15 @@
 """Writing an assessment to a file."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from reticent.core.errors import InputError, listed
+from reticent.io.output import drafted
 from reticent.io.write import FORMATS, write_table
 from reticent.risk.assessment import Assessment
 
 FORMAT_VERSION = 1
-_ENDINGS = (".html", *FORMATS)
+ENDINGS = (".html", *FORMATS)
 
 
 def save(result: Assessment, path: str | Path, *, force: bool = False) -> None:
@@ -19,30 +17,8 @@ def save(result: Assessment, path: str | Path, *, force: bool = False) -> None:
 
     The file is for its owner alone to read, and replaces another only with `force`.
     """
-    path = Path(path)
-    check_target(path, force=force)
-    try:
-        with TemporaryDirectory(dir=path.parent, prefix=".reticent-") as aside:
-            draft = Path(aside, path.name)
-            _write(result, draft)
-            draft.chmod(0o600)
-            draft.replace(path)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
-
-
-def check_target(path: Path, *, force: bool, inputs: Sequence[Path] = ()) -> None:
-    """Refuse a file that `save` could not or should not write, before the work is done."""
-    if not path.name.lower().endswith(_ENDINGS):
-        raise InputError(f"The name {path.name!r} must end in one of {listed(_ENDINGS)}.")
-    if not path.parent.is_dir():
-        raise InputError(f"There is no folder {path.parent}. Create it first.")
-    if not path.exists():
-        return
-    if any(source.exists() and path.samefile(source) for source in inputs):
-        raise InputError(f"{path} is the table being read. Choose another name for the output.")
-    if not force:
-        raise InputError(f"{path} exists. Choose another name, or replace it with --force.")
+    with drafted(Path(path), force=force, endings=ENDINGS) as draft:
+        _write(result, draft)
 
 
 def _write(result: Assessment, path: Path) -> None:

@@ -1,3 +1,4 @@
+from . import mine as mine
 from . import risk as risk
 from .core.errors import InputError as InputError
 from .core.errors import PrivacyError as PrivacyError

@@ -7,6 +7,13 @@ import polars as pl
 
 from reticent.core.text import as_text
 
+SMALL_ZIP_AREAS = (
+    *("036", "059", "063", "102", "203", "556", "692", "790", "821", "823", "830", "831"),
+    *("878", "879", "884", "890", "893"),
+    *("202", "204", "205", "369", "753", "772"),
+)
+"""Areas of 20,000 people or fewer: 17 by the 2000 census, and 6 more by a count of the 2020 one."""
+
 _NINETY = {"age": 90, "age in months": 1080, "age in weeks": 4695, "age in days": 32_871}
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+|\d+(?:[.,]\d+)?")
 _OPEN_TOP = re.compile(r"(?i)\+|>|≥|plus|over|older|more|above|up$|higher|least")
@@ -17,23 +24,22 @@ def safe_harbor_failures(
     name: str,
     frame: pl.DataFrame,
     governed: Mapping[str, str],
-    blocked_zips: Collection[str] = (),
-    missing: Collection[str] = (),
+    blocked_zips: Collection[str] | None = None,
 ) -> list[str]:
     """Every governed column that shows more than Safe Harbor allows.
 
     Args:
         governed: Each column's kind: "zip", "date", "birth", "age", "age in months" and so on.
-        missing: Texts that mean "no answer".
+        blocked_zips: Three-digit areas that are blocked besides the published ones.
     """
     failures, years = [], {}
     for column, kind in governed.items():
         if column not in frame.columns:
             failures.append(f"{name}: column {column!r} is missing.")
             continue
-        cells = set(as_text(frame[column].unique()).drop_nulls()) - {*missing, "*"}
+        cells = set(as_text(frame[column].unique()).drop_nulls()) - {"*"}
         if kind == "zip":
-            faults = (_zip_fault(cell, blocked_zips) for cell in cells)
+            faults = (_zip_fault(cell, {*SMALL_ZIP_AREAS, *(blocked_zips or ())}) for cell in cells)
         elif kind in _NINETY:
             faults = (_age_fault(cell, _NINETY[kind]) for cell in cells)
         else:

@@ -9,9 +9,10 @@ from datetime import date
 import numpy as np
 import polars as pl
 
+from reticent.check.safe_harbor import SMALL_ZIP_AREAS
 from reticent.core.arguments import require_number
 from reticent.core.arrays import Mask
-from reticent.core.columns import Encoded
+from reticent.core.columns import Encoded, encode
 from reticent.core.errors import InputError, PrivacyError
 from reticent.core.table import Table
 from reticent.core.unit import People
@@ -21,11 +22,11 @@ from reticent.hierarchies.sketch import STAR
 from reticent.protect.roles import Quasi, Roles
 from reticent.protect.safe_harbor_columns import NINETY_YEARS, concern
 from reticent.protect.safe_harbor_floors import AgeFloor, DateFloor, Floor, ZipFloor, ends, years_of
-from reticent.protect.safe_harbor_rules import BLOCKED_ZIPS, RULES, Rule, checklist_blocks, rule_of
+from reticent.protect.safe_harbor_rules import RULES, Rule, checklist_blocks, rule_of
 from reticent.risk._variables import without
 from reticent.risk.identifiers import detect
 
-__all__ = ["BLOCKED_ZIPS", "Harbor", "apply_safe_harbor", "checklist_blocks"]
+__all__ = ["Harbor", "apply_safe_harbor", "checklist_blocks"]
 
 _REFUSED = {
     "place": "it names places smaller than a state",
@@ -44,7 +45,6 @@ class Harbor:
     checklist: tuple[Rule, ...]
     governed: Mapping[str, str]
     """Each coarsened column's kind: "zip", "date", "birth", "age", "age in months" and so on."""
-    blocked_zips: tuple[str, ...]
     descriptions: Mapping[str, tuple[str, ...]]
     """What a reader sees at each level of the hierarchies that were replaced."""
 
@@ -62,7 +62,7 @@ def apply_safe_harbor(
     Quasi columns get hierarchies that start at the floor. Other columns are rewritten.
 
     Args:
-        blocked_zips: Three-digit areas to block as well as `BLOCKED_ZIPS`.
+        blocked_zips: Three-digit areas to block as well as `SMALL_ZIP_AREAS`.
         missing: Texts that mean "no answer".
     """
     blocked = _blocked(blocked_zips or ())
@@ -102,23 +102,22 @@ def apply_safe_harbor(
                 "90 years or older as one group",
             )
             if (telling := _telling(column, floor, elapsed)).any():
-                frame = frame.with_columns(
-                    table.column(name).to_text().set(pl.Series(telling), None)
-                )
+                cells = column.to_text().set(pl.Series(telling), None)
+                column = encode(cells, table.origin)
+                floor = AgeFloor(column.values, floor.limit)
+                frame = frame.with_columns(cells)
                 done[name] += ", and blank where later dates could add up to over 89"
         if name in quasi:
             settings = _with_date_order(quasi[name], chosen[name], orders.get(name))
             quasi[name], descriptions[name] = _above(floor, column, settings, missing)
         else:
-            cells = floor.finest.gather(column.codes).fill_null(table.column(name).to_text())
-            frame = frame.with_columns(cells.set(frame[name].is_null(), None).alias(name))
+            frame = frame.with_columns(floor.finest.gather(column.codes).alias(name))
     unchanged = frame is table.frame
     return Harbor(
         table if unchanged else Table(frame, table.origin, table.notes),
         replace(roles, quasi={name: quasi[table.resolve(name)] for name in roles.quasi}),
         _checklist(table, people, roles, kinds, done),
         governed,
-        blocked,
         descriptions,
     )
 
@@ -126,7 +125,7 @@ def apply_safe_harbor(
 def _blocked(extra: Sequence[str]) -> tuple[str, ...]:
     if isinstance(extra, str) or not all(re.fullmatch(r"[0-9]{3}", str(area)) for area in extra):
         raise InputError('blocked_zips must be a list of three-digit texts, such as ["036"].')
-    return tuple(sorted({*BLOCKED_ZIPS, *map(str, extra)}))
+    return tuple(sorted({*SMALL_ZIP_AREAS, *map(str, extra)}))
 
 
 def _builtin(settings: Quasi) -> Hierarchy | None:
@@ -196,7 +195,7 @@ def _with_date_order(settings: Quasi, chosen: Hierarchy | None, order: DateOrder
 def _above(
     floor: Floor, column: Encoded, settings: Quasi, missing: Sequence[str]
 ) -> tuple[Quasi, tuple[str, ...]]:
-    """The user's hierarchy from the floor up. Level 0 stays, unused, so that loss counts from it."""
+    """The user's hierarchy from the floor up. Level 0 stays, unused, for loss to count from."""
     levels = fit(settings.hierarchy, column, missing=missing).levels
     highest = np.inf if settings.max_level is None else settings.max_level
     require_number(

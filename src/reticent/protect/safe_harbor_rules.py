@@ -6,13 +6,6 @@ from dataclasses import dataclass
 from reticent.report.blocks import Block, Grid, Notice, Paragraph
 from reticent.risk.identifiers import Kind
 
-BLOCKED_ZIPS = (
-    *("036", "059", "063", "102", "203", "556", "692", "790", "821", "823", "830", "831"),
-    *("878", "879", "884", "890", "893"),
-    *("202", "204", "205", "369", "753", "772"),
-)
-"""Areas of 20,000 people or fewer: 17 by the 2000 census, and 6 more by a count of the 2020 one."""
-
 RULES: dict[str, tuple[str, tuple[Kind, ...]]] = {
     "A": ("Names", (Kind.NAME,)),
     "B": ("Places smaller than a state", (Kind.ADDRESS, Kind.COORDINATE)),

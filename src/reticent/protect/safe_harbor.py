@@ -11,7 +11,7 @@ import polars as pl
 
 from reticent.check.safe_harbor import SMALL_ZIP_AREAS
 from reticent.core.arguments import require_number
-from reticent.core.arrays import Mask
+from reticent.core.arrays import Floats, Mask
 from reticent.core.columns import Encoded, encode
 from reticent.core.errors import InputError, PrivacyError
 from reticent.core.table import Table
@@ -32,6 +32,7 @@ _REFUSED = {
     "place": "it names places smaller than a state",
     "part of a date": "it shows more of a date than the year",
 }
+_UNDER_A_YEAR = ("days", "months", "quarters")
 _LATEST_PLAN = 20
 """A date more years ahead than this stands for "never"."""
 
@@ -92,7 +93,7 @@ def apply_safe_harbor(
         column = columns[name]
         floor: Floor
         if kind == "zip":
-            floor, done[name] = ZipFloor.of(column, blocked), "three digits, 000 in small areas"
+            floor, done[name] = ZipFloor.of(column, blocked), "three digits, or 000 in small areas"
         elif name in years:
             floor = DateFloor(years[name], first_year)
             done[name] = f"the year alone, with years before {first_year} as one group"
@@ -162,9 +163,7 @@ def _latest(years: Sequence[pl.Series]) -> int:
     return int(known[known <= now + _LATEST_PLAN].max())
 
 
-def _elapsed(
-    events: Sequence[np.ndarray], people: People, linked: bool, first_year: int
-) -> np.ndarray:
+def _elapsed(events: Sequence[Floats], people: People, linked: bool, first_year: int) -> Floats:
     """The years from each row's first date to its last, or to its person's if rows are linked."""
     if not events:
         return np.zeros(len(people.codes))
@@ -176,10 +175,11 @@ def _elapsed(
         latest = np.full(people.count, np.nan)
         np.fmax.at(latest, people.codes, last)
         last = latest[people.codes]
-    return np.nan_to_num(last - np.fmin.reduce(years))
+    elapsed: Floats = np.nan_to_num(last - np.fmin.reduce(years))
+    return elapsed
 
 
-def _telling(column: Encoded, floor: AgeFloor, elapsed: np.ndarray) -> Mask:
+def _telling(column: Encoded, floor: AgeFloor, elapsed: Floats) -> Mask:
     """Rows with an age under 90 that the years between their dates would take beyond it."""
     ages = ends(floor.finest)[0][column.codes] * 90 / floor.limit
     telling: Mask = (ages < 90) & (ages + elapsed >= 90)
@@ -204,7 +204,8 @@ def _above(
     lowest = min(int(settings.min_level), len(levels) - 1)
     finest = floor.finest
     steps: list[tuple[pl.Series, str]] = []
-    if _refines(levels[lowest].labels.gather(levels[lowest].codes), finest):
+    first = levels[lowest].labels.gather(levels[lowest].codes)
+    if floor.lift(first) is None and _refines(first, finest):
         steps.append((finest, floor.description))
     allowed = len(steps)
     for at, level in enumerate(levels[lowest:], start=lowest):
@@ -214,7 +215,8 @@ def _above(
         if lifted is None or not _refines(below, lifted):
             continue
         if not steps or lifted.n_unique() < below.n_unique() or (lifted == STAR).all():
-            steps.append((lifted, level.description))
+            raised = not at or level.description in _UNDER_A_YEAR
+            steps.append((lifted, floor.description if raised else level.description))
             allowed += at <= highest
     if not steps or not steps[-1][0].eq_missing(STAR).all():
         steps.append((pl.repeat(STAR, len(finest), eager=True), "hidden"))

@@ -30,12 +30,15 @@ _SMALL_PLACE = (
 _DATE_PART = (
     r"^(?!.*\b(per|a|last|past|since|to|in|\d+) ?(month|day|week|quarter))"
     r".*\b(month|quarter|qtr|week ?day|dow|day of (the )?(week|month|year|birth|death))\b"
-    r"|^(day|week)$|\b(birth|death|admission|admit|discharge|visit|service) ?(day|week|mo)$"
+    r"|^(day|week)$|\b(birth|dob|death|admission|admit|discharge|visit) ?(day|week|mo|mm|dd)$"
+)
+_MONTH = (
+    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|t?ember|ober)?"
 )
 _DATE_INSIDE = (
     r"(?i)\b(?:(?:19|20)\d\d(?:[-/]\d\d?[-/]\d\d?|[- ]?[qmw]\d\d?\b)|q[1-4][- ](?:19|20)\d\d"
     r"|\d\d?/\d\d?/(?:19|20)?\d\d\b|\d\d?[-.]\d\d?[-.](?:19|20)\d\d"
-    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t?ember|ober)?"
+    rf"|{_MONTH}"
     r"[-. ]*(?:\d\d?,? )?(?:19|20)\d\d\b)"
 )
 _FLAGS = ["0", "1", "y", "n", "yes", "no", "true", "false"]
@@ -77,9 +80,11 @@ def concern(column: Encoded, hierarchy: str | None = None) -> str | None:
     named_date = says(r"(?!(up|candi|man|vali))\w*date|dt|dob|dod|timestamp|datetime") and digits
     counted = says("days|months|years|since|count") or share(r"^\d{1,3}$") == 1
     years = timely and share(r"^\D{0,2}(?:18|19|20)\d\d\b") > 0.5 and Topic.BODY not in about
+    years = years or (Topic.BIRTH in about and says(r"\w*year|yr|yob") and digits)
     if hierarchy == "date" or _dated(column) or years or (named_date and not counted):
         return "birth" if Topic.BIRTH in about else "date"
-    if share(_DATE_INSIDE) or (re.search(_DATE_PART, header) and len(text) <= 366):
+    named_months = len(text) > 2 and share(f"(?i)^{_MONTH}$") > 0.5
+    if named_months or share(_DATE_INSIDE) or (re.search(_DATE_PART, header) and len(text) <= 366):
         return "part of a date"
     state_code = says("state") and share(r"^\d\d?$") == 1
     measured = says("rate|size|type|density|income|percent|pct")

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 import polars as pl
 
-from reticent.core.arrays import Floats
+from reticent.core.arrays import Floats, Mask
 from reticent.core.columns import Encoded
 from reticent.core.errors import InputError
 from reticent.hierarchies.bands import impossible_ages
@@ -78,8 +78,10 @@ class DateFloor:
         return self._pooled(self.years)
 
     def lift(self, labels: pl.Series) -> pl.Series | None:
-        decades = labels.str.replace(r"^(\d{3})(?:0s|[*xX])$", "${1}0 to ${1}9")
-        return self._pooled(decades) if are_years(decades) else None
+        labels = labels.str.replace(r"^(<\d{4})-(?:01-01|M01|Q1)$", "${1}")
+        labels = labels.str.replace(r"^(\d{4})-(?:\d\d-\d\d|M\d\d|Q\d)(\+?)$", "${1}${2}")
+        labels = labels.str.replace(r"^(\d{3})(?:0s|[*xX])$", "${1}0 to ${1}9")
+        return self._pooled(labels) if are_years(labels) else None
 
     def _pooled(self, labels: pl.Series) -> pl.Series:
         low, high = ends(labels)
@@ -133,9 +135,9 @@ def ends(labels: pl.Series) -> tuple[Floats, Floats]:
     return spans.low, np.where(spans.high_open, np.nextafter(spans.high, -np.inf), spans.high)
 
 
-def _sharing(labels: pl.Series, chosen: np.ndarray) -> np.ndarray:
+def _sharing(labels: pl.Series, chosen: Mask) -> Mask:
     return labels.is_in(labels.filter(chosen).implode()).fill_null(False).to_numpy()
 
 
-def _one(labels: pl.Series, chosen: np.ndarray) -> bool:
+def _one(labels: pl.Series, chosen: Mask) -> bool:
     return labels.filter(chosen).n_unique() == 1

@@ -139,6 +139,14 @@ def test_a_users_hierarchy_is_kept_above_the_floor():
     ]
 
 
+def test_levels_are_described_in_words():
+    columns = {"seen": ["2001-01-20", "2001-07-20", "2003-01-20", "2019-01-20", None]}
+    harbor, people = harbor_of(columns, Roles({"seen": Quasi()}))
+    (seen,) = harbor.described(make_part("data", harbor.table, people, harbor.roles)).quasi
+    words = [level.description for level in seen.ladder.levels]
+    assert words == ["years", "periods of 5 years", "periods of 20 years", "hidden"]
+
+
 def test_the_users_own_limits_still_hold():
     days = ["2001-01-20", "2001-07-20", "2003-01-20", "2019-01-20"]
     assert levels_of("seen", days, Quasi("date", max_level=0)) == [["2001", "2001", "2003", "2019"]]

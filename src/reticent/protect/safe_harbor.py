@@ -19,6 +19,7 @@ from reticent.core.unit import People
 from reticent.hierarchies.fitting import fit
 from reticent.hierarchies.hierarchy import DateOrder, Hierarchy, builtin_named
 from reticent.hierarchies.sketch import STAR
+from reticent.protect.job import Part
 from reticent.protect.roles import Quasi, Roles
 from reticent.protect.safe_harbor_columns import NINETY_YEARS, concern
 from reticent.protect.safe_harbor_floors import AgeFloor, DateFloor, Floor, ZipFloor, ends, years_of
@@ -48,6 +49,19 @@ class Harbor:
     """Each coarsened column's kind: "zip", "date", "birth", "age", "age in months" and so on."""
     descriptions: Mapping[str, tuple[str, ...]]
     """What a reader sees at each level of the hierarchies that were replaced."""
+
+    def described(self, part: Part) -> Part:
+        """The part made from this table and these roles, with its levels named in words."""
+        quasi = []
+        for column in part.quasi:
+            ladder = column.whole_ladder
+            words = dict(enumerate(self.descriptions.get(column.name, ())))
+            levels = tuple(
+                replace(level, description=words.get(at, level.description))
+                for at, level in enumerate(ladder.levels)
+            )
+            quasi.append(replace(column, whole_ladder=replace(ladder, levels=levels)))
+        return replace(part, quasi=tuple(quasi))
 
 
 def apply_safe_harbor(

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import polars as pl
 
 from reticent.check.claim import Sheet
 from reticent.check.classes import class_failures, shape_failures
 from reticent.check.histories import history_failures
+from reticent.core.arrays import Ints
+from reticent.core.columns import Encoded, encode
 from reticent.core.errors import PrivacyError
-from reticent.core.text import as_text, folded
+from reticent.core.text import folded
 
 Truth = Callable[[pl.Series, pl.Series], pl.Series]
 """Given source cells and the released cells of the same rows, as text: which pairs are true."""
@@ -26,9 +29,9 @@ def guarantee_failures(sheets: Sequence[Sheet], earlier: Sequence[Sheet] = ()) -
     return failures
 
 
-def row_failures(name: str, source_rows: pl.Series, rows_in: int, least: int) -> list[str]:
+def row_failures(name: str, source_rows: Ints, least: int) -> list[str]:
     """A row released twice would pass for two people."""
-    seen = pl.zeros(rows_in, pl.Boolean, eager=True).scatter(source_rows, True).sum()
+    seen = np.count_nonzero(np.bincount(source_rows))
     if seen < len(source_rows):
         return [f"{name}: a source row was released twice."]
     return [f"{name}: more rows were dropped than allowed."] if seen < least else []
@@ -39,25 +42,31 @@ def unescaped(text: pl.Series) -> pl.Series:
     return text.str.strip_prefix("'")
 
 
-def cell_failures(name: str, source: pl.Series, released: pl.Series, truth: Truth) -> list[str]:
-    """Compare a released column with its source cells, row for row."""
-    pairs = pl.DataFrame({"source": source, "released": released}).unique()
-    before, after = as_text(pairs["source"]), pairs["released"].cast(pl.String)
-    if truth(before, after).all() or (truth(before, after) | truth(before, unescaped(after))).all():
+def cell_failures(
+    name: str, source: Encoded, rows: Ints, released: pl.Series, truth: Truth
+) -> list[str]:
+    """Compare a released column with the source cells of its rows."""
+    shown = encode(released)
+    width = len(shown.values)
+    keys = source.codes.take(rows).astype(np.int64) * width + shown.codes
+    if len(source.values) * width <= len(keys):
+        pairs = np.flatnonzero(np.bincount(keys))
+    else:
+        pairs = np.unique(keys)
+    before, after = source.values[pairs // width], shown.values[pairs % width]
+    true = truth(before, after)
+    if true.all() or (true | truth(before, unescaped(after))).all():
         return []
     return [f"{name}: column {released.name!r} does not say what the source says."]
 
 
-def listed_in(allowed: pl.DataFrame) -> Truth:
+def listed_in(*labellings: pl.DataFrame) -> Truth:
     """True for the pairs of `value` and `label` that a hierarchy lists."""
 
     def truth(source: pl.Series, released: pl.Series) -> pl.Series:
-        pairs = pl.DataFrame({"value": source, "label": released})
-        known = allowed.unique().with_columns(known=True)
-        found = pairs.join(
-            known, on=["value", "label"], how="left", nulls_equal=True, maintain_order="left"
-        )
-        return found["known"].is_not_null()
+        allowed = {pair for table in labellings for pair in table.iter_rows()}
+        pairs = zip(source.to_list(), released.to_list(), strict=True)
+        return pl.Series([pair in allowed for pair in pairs], dtype=pl.Boolean)
 
     return truth
 

@@ -74,20 +74,25 @@ class Encoded:
         return type(self)(self.name, codes, self.values.filter(used), self.origin.take(rows))
 
     def to_text(self) -> pl.Series:
-        return self.values.gather(self.codes).alias(self.name)
+        return self.values[self.codes].alias(self.name)
 
     def to_enum(self) -> pl.Series:
         """The cells at a fraction of text's memory."""
-        dtype = pl.Enum(self.values.drop_nulls())
-        return self.values.cast(dtype).gather(self.codes).alias(self.name)
+        dtype = pl.Enum(self.values[: self.values.count()])
+        return self.values.cast(dtype)[self.codes].alias(self.name)
+
+
+def _physical(cells: pl.Series, missing: int) -> np.ndarray:
+    """The codes behind categorical cells."""
+    codes = cells.to_physical()
+    return (codes.cast(pl.UInt32).fill_null(missing) if codes.has_nulls() else codes).to_numpy()
 
 
 def factorize(text: pl.Series) -> tuple[Codes, pl.Series]:
     """Each cell's code, and the sorted distinct values with null last."""
     values = text.unique().sort(nulls_last=True)
-    known = values.drop_nulls()
-    codes = text.cast(pl.Enum(known)).to_physical().cast(pl.Int32).fill_null(len(known))
-    return codes.to_numpy(writable=True), values
+    known = values.count()
+    return _physical(text.cast(pl.Enum(values[:known])), known).astype(np.int32), values
 
 
 def encode(cells: pl.Series, origin: Origin | None = None) -> Encoded:
@@ -95,11 +100,13 @@ def encode(cells: pl.Series, origin: Origin | None = None) -> Encoded:
     if not isinstance(cells.dtype, pl.Categorical | pl.Enum):
         text = cells if cells.dtype == pl.String else as_text(cells)
         cells = text.cast(pl.Categorical(pl.Categories.random()))
+    listing = cells.dtype.categories  # type: ignore[attr-defined]
+    categories = listing if isinstance(listing, pl.Series) else listing.to_series()
+    rows = _physical(cells, len(categories))
+    used = np.zeros(len(categories) + 1, np.bool_)
+    used[rows] = True
     # Text is tidied once per distinct value, not once per row.
-    distinct = cells.unique()
-    codes, values = factorize(as_text(distinct))
-    physical = distinct.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
-    lookup = np.zeros(physical.max(initial=0) + 2, np.int32)
-    lookup[physical] = codes
-    rows = cells.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    distinct = pl.concat([categories, pl.Series(categories.name, [None], pl.String)]).filter(used)
+    lookup = np.zeros(len(used), np.int32)
+    lookup[used], values = factorize(as_text(distinct.alias(cells.name)))
     return Encoded(cells.name, lookup.take(rows), values, origin or Origin())

@@ -24,7 +24,7 @@ def as_text(cells: pl.Series) -> pl.Series:
         text = cells.dt.to_string("iso")
     else:
         text = cells.cast(pl.String).str.strip_chars()
-    return text.replace("", None)
+    return text.replace("", None) if (text == "").any() else text
 
 
 def folded(text: pl.Series) -> pl.Series:

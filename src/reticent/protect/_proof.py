@@ -53,9 +53,9 @@ def next_probe(
     limits: Floats,
     shape: Ints,
     strides: Ints,
-    fraction: float,
+    height: float,
 ) -> tuple[int, int]:
-    """A node on a chain of open ones that rises from the finest; -1 if none is open."""
+    """The node at `height` (0 to 1) on a chain of open ones up from the finest; else -1."""
     while position < len(order) and not _is_open(facts, tried, order[position], limits):
         position += 1
     if position == len(order):
@@ -72,5 +72,5 @@ def next_probe(
             ):
                 successor = neighbour
         if successor < 0:
-            return chain[np.int64(fraction * len(chain))], position
+            return chain[np.int64(height * len(chain))], position
         chain.append(successor)

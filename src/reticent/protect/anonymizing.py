@@ -112,8 +112,7 @@ def anonymize(
     (result,) = protected.parts
     labels = result.labels()
     frame = pl.DataFrame(
-        labels[name] if name in labels else table.frame[name].gather(result.rows)
-        for name in part.released
+        labels[name] if name in labels else table.frame[name][result.rows] for name in part.released
     )
     sheet = Sheet("the table", result.claim, frame, result.people())
     failures = guarantee_failures([sheet]) + source_failures(protected, result, sheet, labels)

@@ -19,15 +19,14 @@ def source_failures(
     columns: Collection[str],
 ) -> list[str]:
     """Whether the given columns say what the source says."""
-    part, rows = result.part, pl.Series(result.rows)
+    part, rows = result.part, result.rows
     least = 0
     if protected.job.past is None:
         least = int(np.count_nonzero(result.problem.candidates)) - result.problem.allowance
-    failures = row_failures(sheet.name, rows, len(part.table), least)
+    failures = row_failures(sheet.name, rows, least)
     truths: dict[str, Truth] = {**dict.fromkeys(part.keys, renamed), **result.recoded.truths}
     for name, released in zip(part.released, sheet.frame, strict=True):
         if name in columns:
-            source = part.table.frame[name].gather(rows)
             truth = truths.get(name, pl.Series.eq_missing)
-            failures += cell_failures(sheet.name, source, released, truth)
+            failures += cell_failures(sheet.name, part.table.column(name), rows, released, truth)
     return failures

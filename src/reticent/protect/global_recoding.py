@@ -95,6 +95,4 @@ def at_levels(problem: Problem, levels: Ints, kept: Mask) -> Recoded:
 def labelling(ladder: Ladder, level: int) -> pl.DataFrame:
     """Each `value` of the column with its `label`."""
     chosen = ladder.levels[level]
-    return pl.DataFrame(
-        {"value": ladder.column.values, "label": chosen.labels.gather(chosen.codes)}
-    )
+    return pl.DataFrame({"value": ladder.column.values, "label": chosen.labels[chosen.codes]})

@@ -32,11 +32,12 @@ class Objective(Protocol):
 
     floors: list[Floats]
     slopes: list[Floats]
+    bounds_coarser: bool
 
     def score(self, levels: Ints, outcome: Outcome) -> float: ...
 
     def coarser_floor(self, outcome: Outcome) -> float:
-        """A floor for this node and all coarser ones."""
+        """A floor for this node and all coarser ones, if `bounds_coarser`."""
 
 
 def overall_loss(column_losses: Sequence[float], importances: Sequence[float]) -> float:
@@ -73,6 +74,8 @@ def share_saved(ladder: Ladder, level: int, kept: Mask) -> float:
 
 class Loss:
     """Scores ln(1 + loss), which is a sum over columns."""
+
+    bounds_coarser = False
 
     def __init__(self, problems: Sequence[Problem], allowance: int) -> None:
         columns = [(problem, column) for problem in problems for column in problem.quasi]
@@ -112,7 +115,8 @@ class Loss:
 class Discernibility:
     def __init__(self, problems: Sequence[Problem], allowance: int, whole_classes: bool) -> None:
         self._rows = sum(problem.rows_in for problem in problems)
-        self._whole_classes = whole_classes
+        # Dropping a part of a class can lower the sum of squares by more than the slope allows.
+        self.bounds_coarser = whole_classes
         self.floors = [np.zeros(len(c.ladder.levels)) for p in problems for c in p.quasi]
         # A dropped row costs all rows in place of its class's size, which is within the allowance.
         slope = (self._rows - allowance) / len(self.floors)
@@ -122,5 +126,4 @@ class Discernibility:
         return discernibility(outcome.sizes - outcome.lost, self._rows)
 
     def coarser_floor(self, outcome: Outcome) -> float:
-        # Dropping a part of a class can lower the sum of squares by more than the slope allows.
-        return float(outcome.sizes @ outcome.sizes) if self._whole_classes else 0.0
+        return float(outcome.sizes @ outcome.sizes)

@@ -10,8 +10,6 @@ from reticent.core.arrays import Floats
 from reticent.protect import _proof
 from reticent.protect.landscape import Landscape
 
-FRACTION = 0.5
-
 
 def _over_nodes(by_level: Sequence[Floats]) -> Floats:
     return reduce(lambda sums, own: np.add.outer(sums, own).ravel(), by_level)
@@ -30,10 +28,13 @@ def prove(landscape: Landscape, time_limit: float) -> bool:
     order = np.argsort(facts[_proof.COARSENESS])
     limits = np.full(3, float(landscape.allowance))
     position = 0
+    # Where only dropped rows rule nodes out, a high probe rules out most. Class sizes rule out
+    # coarser nodes too, and then the middle halves the chain either way.
+    height = 0.55 if objective.bounds_coarser and landscape.allowance else 0.95
     while landscape.seconds < time_limit:
         limits[1:] = landscape.best_score, landscape.best_coarseness
         node, position = _proof.next_probe(
-            facts, tried, order, position, limits, shape, strides, FRACTION
+            facts, tried, order, position, limits, shape, strides, height
         )
         if node < 0:
             return True
@@ -42,6 +43,6 @@ def prove(landscape: Landscape, time_limit: float) -> bool:
         # Capped, so that nodes already ruled out are not visited again.
         lost = min(math.ceil(trial.doomed - 1e-6), landscape.allowance + 1)
         _proof.spread(doomed, node, float(lost), -1, shape, strides, nested)
-        if trial.coarser_floor:
+        if objective.bounds_coarser:
             _proof.spread(floors, node, trial.coarser_floor, 1, shape, strides, nested)
     return False

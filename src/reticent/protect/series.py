@@ -130,7 +130,7 @@ def merged(cohorts: Sequence[Cohort], table: int) -> Recoded:
         descriptions[name] = ", or ".join(dict.fromkeys(r.descriptions[name] for _, r in answers))
         losses[name] = 1 - sum(1 - r.column_losses[name] for _, r in answers)
         used = [labelling(p.quasi[at].whole_ladder, r.levels[name]) for p, r in answers]
-        truths[name] = listed_in(pl.concat(used))
+        truths[name] = listed_in(*used)
     kept = np.logical_or.reduce([recoded.kept for _, recoded in answers])
     return Recoded(tuple(labels), kept, first.levels, descriptions, losses, truths)
 

@@ -12,7 +12,8 @@ def group_drops(result: ProtectedPart) -> list[GroupDrops]:
     part = result.part
     exposed = [column for name in part.exposed if is_grouping(column := part.table.column(name))]
     columns = [*(groups_of(column.whole_ladder) for column in part.quasi), *exposed]
-    return [drop_rates(column, result.recoded.kept) for column in columns]
+    dropped = np.flatnonzero(~result.recoded.kept)
+    return [drop_rates(column, dropped) for column in columns]
 
 
 def rows_capped(result: ProtectedPart) -> int:
@@ -24,6 +25,15 @@ def search_verdict(protected: Protected) -> str:
     if protected.solution.optimal:
         return f"no other choice of levels has a lower {standard.objective}"
     return "the best that the search found, not proven optimal"
+
+
+def method_notes(protected: Protected) -> list[str]:
+    """How the method works, for the report."""
+    return [
+        "Each quasi-identifier is shown at one level of its hierarchy. Rows that would still stand "
+        f"out are dropped, at most {percent(protected.job.standard.max_dropped)} of them. The rest "
+        "are shuffled."
+    ]
 
 
 def cautions(protected: Protected) -> list[str]:

@@ -8,7 +8,7 @@ from reticent.io.numbers import parse_numbers
 from reticent.protect.problem import QuasiColumn
 from reticent.protect.protecting import Protected, ProtectedPart
 from reticent.protect.safe_harbor import checklist_blocks
-from reticent.protect.summary import group_drops, search_verdict
+from reticent.protect.summary import group_drops, method_notes, search_verdict
 from reticent.publish.measuring import Measures, TableRisk
 from reticent.publish.preparing import Prepared
 from reticent.publish.recipient_readme import treatment
@@ -75,11 +75,7 @@ def _context(prepared: Prepared, protected: Protected) -> list[Block]:
         ("Controls", about.controls or _UNSTATED),
         ("Reason for the threshold", reason or _UNSTATED),
         ("Review date", str(about.review_date or _UNSTATED)),
-        (
-            "Method",
-            "Each quasi-identifier is shown at one level of its hierarchy. Rows that would still "
-            f"stand out are dropped, at most {percent(privacy.max_dropped)}. All are shuffled.",
-        ),
+        ("Method", " ".join(method_notes(protected))),
         ("Result", f"Loss {percent(protected.loss)}: {search_verdict(protected)}."),
     ]
     if privacy.accept:

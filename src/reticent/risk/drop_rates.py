@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reticent.core.arrays import Ints, Mask
+from reticent.core.arrays import Ints
 from reticent.core.columns import Encoded
 from reticent.hierarchies.ladder import Ladder
-from reticent.io.numbers import parse_numbers
 from reticent.report.words import count
 
 _MOST_CATEGORIES = 300
@@ -27,21 +26,24 @@ class GroupDrops:
 def is_grouping(column: Encoded) -> bool:
     """Whether a column's values are few enough, and words enough, to be groups of people."""
     size = len(column.values)
-    return size <= _MOST_BANDS or (size <= 60 and not parse_numbers(column.values).count())
+    return size <= _MOST_BANDS or (size <= 60 and _in_words(column))
+
+
+def _in_words(column: Encoded) -> bool:
+    return any(value[0].isalpha() for value in column.values.head(_MOST_CATEGORIES) if value)
 
 
 def groups_of(ladder: Ladder) -> Encoded:
     """A quasi column's categories; or, for numbers, dates and codes, its first broad bands."""
-    values = ladder.column.values
-    words = ladder.kind in ("category", "file") and parse_numbers(values).count() < values.count()
+    words = ladder.kind == "category" or (ladder.kind == "file" and _in_words(ladder.column))
     most = _MOST_CATEGORIES if words else _MOST_BANDS
     sizes = [len(level.labels) for level in ladder.levels]
     return ladder.at(next((at for at, size in enumerate(sizes) if size <= most), len(sizes) - 1))
 
 
-def drop_rates(groups: Encoded, kept: Mask) -> GroupDrops:
-    dropped = np.bincount(groups.codes[~kept], minlength=len(groups.values))
-    names = groups.values.fill_null("(blank)").to_list()
+def drop_rates(groups: Encoded, dropped_rows: Ints) -> GroupDrops:
+    dropped = np.bincount(groups.codes[dropped_rows], minlength=len(groups.values))
+    names = [value or "(blank)" for value in groups.values.to_list()]
     return GroupDrops(groups.name, names, groups.counts, dropped)
 
 

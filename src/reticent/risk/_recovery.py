@@ -88,7 +88,14 @@ def gives_back(exposed: Scaled, hidden: Coarsened, rows: Ints) -> str | None:
     body = exposed.about(Topic.BODY) and not hidden.source.about(Topic.BODY)
     in_label, in_leaf, in_split = _alike(labels), _alike(leaves), _alike(splits)
     in_both = _alike(leaves * len(exposed.column.values) + told)
-    if _settles(in_split, in_both, in_leaf, in_label, 0.95 if body else 0.8):
+    # Equal survey weights may mean equal ages, but no reader can tell which age from a number
+    # that hardly recurs, unless it tracks the age.
+    legible = (
+        not exposed.numeric
+        or 4 * exposed.distinct <= exposed.filled
+        or (exposed.distinct <= 3 * hidden.source.distinct and not exposed.about(Topic.MEASURE))
+    )
+    if legible and _settles(in_split, in_both, in_leaf, in_label, 0.95 if body else 0.8):
         return "rows that agree in it have the same original value"
     if _settles(in_leaf, in_both, in_split, in_label, 0.9) and _in_stretches(exposed, hidden, rows):
         return "it follows from the original value, and splits the released labels"

@@ -28,6 +28,7 @@ class Topic(Enum):
     HOUSEHOLD = auto()
     EVENT = auto()
     MEASURE = auto()
+    TALLY = auto()
     BODY = auto()
     CLINICAL = auto()
     AGE = auto()
@@ -91,13 +92,14 @@ _TERMS = {
         sample specimen fall~ sejour""",
     Topic.MEASURE: """
         ~scores? ~costs? charges? price amount amt total sum ~income~ salary wages? earnings pay
-        paid expend~ expenses? spend~ savings balance ~revenue sales profit assets debt tax fee
+        paid expend~ expenses? spend~ savings balance ~revenue sales profit assets debt ~tax tax~ fee
         coverage value result level count rate ratio percent~ pct mean avg days hours minutes
         seconds months years duration los length dose ~weights? ~wgt wt~ pressure bp sbp dbp
         pulse temp temperature glucose ~chol~ sodium creatinine ~globin hba lab platelets? ph
         measure~ reading volume load points quantity qty population kg cm mg usd eur ~kosten
         ~betrag einkommen gehalt ~wert cout montant revenu salaire costo coste importe ingresos?
         salario reddito inkomen""",
+    Topic.TALLY: "^(n|num|number|anzahl) count days",
     Topic.BODY: """
         height ^(body_|birth_)?weight ^length$ stature bmi head_circ~ waist gr(o|oe)sse ~gewicht
         taille poids altura talla peso""",
@@ -123,10 +125,11 @@ _TERMS = {
         nationalit~ nacionalidad raza etnia""",
     Topic.STATUS: """
         marital married ~civil education~ educ degree occupation job profession employer
-        workclass familienstand beruf ~bildung ocupacion educacion estudios beroep opleiding""",
+        workclass relat~ (household|hh|family)_size
+        familienstand beruf ~bildung ocupacion educacion estudios beroep opleiding""",
     Topic.SENSITIVE: """
         diag(nos~)? dx icd~ disease~ condition illness hiv aids std cancer diabetes depress~
-        mental psych~ suicid~ abortion pregnan~ disab~ orientation same_sex religio~ politic~
+        mental psych~ suicid~ abortion pregnan~ disab~ orientation same_sex sexual~ sex_(ever|num) religio~ politic~
         union convict~ crim~ offen[cs]e arrest~ drugs marijuana ~income salary wages? debt
         readmi~ outcome cause krankheit einkommen gehalt maladie revenu salaire enfermedad
         ingresos? salario reddito inkomen""",

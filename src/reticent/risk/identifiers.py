@@ -89,6 +89,7 @@ _AMOUNT = r"[-+<>≤≥=~$€£(\[ ]{0,3}\d[\d.,' ]*"
 _QUANTITY = rf"{_AMOUNT}(?:[%°$€£]|[^\W\d]{{1,6}})?(?:/[^\W\d]{{1,4}})?"
 _READING = rf"{_QUANTITY}|\d{{1,3}}[/:]\d{{1,3}}(?::\d\d)?(?: ?\D{{2,4}})?"
 _BAND = r"[(\[$]?[\d.,]+ ?(?:-|–|to|,) ?\$?[\d.,]+[)\]]|\d+0 ?(?:-|–|to) ?\d+[09]"
+_QUANTITIES = (Topic.MEASURE, Topic.TALLY, Topic.BODY, Topic.AGE)
 _FEW = 8
 """Fewer values than this differ from each other by chance."""
 
@@ -184,9 +185,7 @@ def _named_kind(cells: Cells) -> Kind | None:
 
 
 def _number(cells: Cells) -> Detection | None:
-    if cells.distinct < 5 or cells.about(
-        Topic.MEASURE, Topic.BODY, Topic.AGE, Topic.BIRTH, Topic.POSTCODE, Topic.CLINICAL
-    ):
+    if cells.distinct < 5 or cells.about(*_QUANTITIES, Topic.BIRTH, Topic.POSTCODE, Topic.CLINICAL):
         return None
     if cells.uniqueness < 0.8 and not cells.scattered:
         return None
@@ -201,7 +200,7 @@ def _number(cells: Cells) -> Detection | None:
             return Detection(Kind.CODE, "it counts up, with a number for each row or person")
         # Among this many close measurements, some would be equal by chance.
         ties_expected = (2.5 / np.maximum(numbers[5:] - numbers[:-5], 5)).sum()
-        if ties_expected >= 8 + 10 * np.count_nonzero(~cells.sole):
+        if ties_expected >= max(8, len(numbers) / 8) + 10 * np.count_nonzero(~cells.sole):
             return Detection(Kind.CODE, "its numbers never repeat, as if they were handed out")
     one_width = cells.share(rf"\d{{{cells.length}}}") >= 0.97 and cells.distinct >= _FEW
     long = cells.length >= 9 or (one_width and cells.length >= (6 if cells.distinct > 30 else 7))

@@ -102,7 +102,7 @@ class _Release:
             return
         several_rows = not self.people.one_row_each
         if several_rows and not self.linkable and _ties(cells, self.people.codes):
-            yield "it ties a person's rows together: it stays the same, and few people share a value"
+            yield "it ties a person's rows together: it stays the same, and few people share it"
         for identifier, kind in self._identifiers:
             how = copies(cells, identifier, samples[0])
             groups = kind is Kind.HOUSEHOLD or (not several_rows and identifier.scattered)

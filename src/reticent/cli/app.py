@@ -9,7 +9,7 @@ from cyclopts import App, CycloptsError
 from reticent.core.errors import InputError, ReticentError
 
 # Each is a module of this package that holds `command`: a function, or an App of subcommands.
-COMMANDS = ("release", "verify", "risk", "mine")
+COMMANDS = ("scan", "compare", "release", "verify", "risk", "mine", "example")
 
 
 def _version() -> str:

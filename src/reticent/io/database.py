@@ -114,6 +114,10 @@ class Database:
                 f"{self.path} is a {self.format.name} of version {version}, and this Reticent "
                 f"reads up to version {len(self.format.migrations)}. Upgrade Reticent."
             )
+        # SQLite reads the lost end of a last page as zeros, without complaint.
+        (page_size,) = connection.execute("PRAGMA page_size").fetchone()
+        if self.path.stat().st_size % page_size:
+            raise sqlite3.DatabaseError("it is cut short")
         return int(version)
 
     def _fault(self, error: sqlite3.DatabaseError) -> str:

@@ -14,11 +14,11 @@ from .protect.diversity import EntropyL as EntropyL
 from .protect.diversity import ProbabilisticL as ProbabilisticL
 from .protect.diversity import RecursiveCL as RecursiveCL
 from .protect.roles import Quasi as Quasi
+from .publish.comparing import Comparison as Comparison
+from .publish.comparing import compare as compare
 from .publish.releasing import Release as Release
 from .publish.releasing import release as release
 from .publish.scanning import Scan as Scan
 from .publish.scanning import scan as scan
 from .publish.verifying import Verification as Verification
 from .publish.verifying import verify as verify
-from .publish.comparing import Comparison as Comparison
-from .publish.comparing import compare as compare

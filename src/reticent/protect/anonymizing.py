@@ -117,7 +117,8 @@ def anonymize(
     sheet = Sheet("the table", result.claim, frame, result.people())
     failures = guarantee_failures([sheet]) + source_failures(protected, result, sheet, labels)
     require(failures, CHECK_FAILED)
-    as_text = [*labels, *(part.exposed if table.origin.name != "the table" else ())]
+    # A categorical type would list the values of dropped rows too.
+    as_text = [c.name for c in frame if isinstance(c.dtype, pl.Categorical | pl.Enum)]
     return Anonymized(
         table=frame.cast(dict.fromkeys(as_text, pl.String)),
         guarantee=protected.guarantee,

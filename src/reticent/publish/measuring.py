@@ -88,5 +88,6 @@ def _findings(prepared: Prepared, protected: Protected) -> "tuple[FindingResult,
                 people=source.people,
                 rows=result.rows,
                 weight=None if at else recipe.weight,
+                missing=recipe.missing,
             )
     return results

@@ -10,9 +10,8 @@ from reticent.publish.officer_details import detail_sections
 from reticent.publish.preparing import Prepared
 from reticent.report.blocks import (
     Block,
-    Bullets,
+    Facts,
     Notice,
-    Paragraph,
     Section,
     Tile,
     Tiles,
@@ -40,17 +39,18 @@ def officer_report(prepared: Prepared, protected: Protected, measures: Measures)
         Tile(percent(protected.rows_dropped / protected.rows_in), "of rows dropped"),
         Tile(percent(protected.loss), "of the quasi-identifiers' detail lost"),
     ]
+    answers = [
+        ("Who was at risk, and what is left unprotected?", _unprotected(protected, measures)),
+        ("Who was dropped?", [_dropped(protected)]),
+        ("Which findings held?", _findings(measures)),
+        ("What changed since the last release?", _changes(prepared, protected)),
+    ]
     first_page: list[Block] = [
         Verdict(True, f"The threshold of k = {k} is met, on the assumptions below.", detail),
         Tiles(tiles),
         *(Notice(caution) for caution in cautions(protected)),
-        Section("What is promised?", guarantee_blocks(protected.guarantee)),
-        Section(
-            "Who was at risk, and what is left unprotected?", _unprotected(protected, measures)
-        ),
-        Section("Who was dropped?", [Paragraph(_dropped(protected))]),
-        Section("Which findings held?", [_findings(measures)]),
-        Section("What changed since the last release?", [_changes(prepared, protected)]),
+        *guarantee_blocks(protected.guarantee),
+        Section("Questions and answers", [Facts(answers)]),
     ]
     files = ", ".join(source.path.name for source in prepared.sources.values())
     return render_page(
@@ -86,7 +86,7 @@ def risk_sentences(protected: Protected, measures: Measures) -> list[str]:
     return lines
 
 
-def _unprotected(protected: Protected, measures: Measures) -> list[Block]:
+def _unprotected(protected: Protected, measures: Measures) -> list[str]:
     lines = risk_sentences(protected, measures)
     exposed = [name for result in protected.parts for name in result.part.exposed]
     if exposed:
@@ -100,7 +100,7 @@ def _unprotected(protected: Protected, measures: Measures) -> list[Block]:
             f"The steward's reason: {result.part.accepted[objection.column]}"
             for objection in result.screening.objections
         ]
-    return [Bullets(lines)]
+    return lines
 
 
 def _dropped(protected: Protected) -> str:
@@ -120,17 +120,15 @@ def _dropped(protected: Protected) -> str:
     return text
 
 
-def _findings(measures: Measures) -> Block:
+def _findings(measures: Measures) -> list[str]:
     if not measures.findings:
-        return Paragraph("The recipe lists no findings, so none was tested.")
-    return Bullets(
-        [f"{'Held' if f.held else 'Did not hold'}: {f.title}." for f in measures.findings]
-    )
+        return ["The recipe lists no findings, so none was tested."]
+    return [f"{'Held' if f.held else 'Did not hold'}: {f.title}." for f in measures.findings]
 
 
-def _changes(prepared: Prepared, protected: Protected) -> Block:
+def _changes(prepared: Prepared, protected: Protected) -> list[str]:
     if prepared.earlier is None or prepared.job.past is None:
-        return Paragraph("No earlier release was named, so this is taken to be the first.")
+        return ["No earlier release was named, so this is taken to be the first."]
     last, number = prepared.earlier.manifest, prepared.job.past.releases + 1
     shown = protected.rows_in - protected.rows_dropped
     lines = [
@@ -151,4 +149,4 @@ def _changes(prepared: Prepared, protected: Protected) -> Block:
             f"{count(cohort.people, 'person', 'people')} {who}, with {count(withheld, 'row')} "
             f"withheld. {'; '.join(labels)}."
         )
-    return Bullets(lines)
+    return lines

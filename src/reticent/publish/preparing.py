@@ -68,7 +68,8 @@ def prepare(recipe_path: Path, data: Path | None = None, after: Path | None = No
                 table, people, roles, blocked_zips=privacy.blocked_zips, missing=recipe.missing
             )
             table, roles = harbor.table, harbor.roles
-        parts.append(make_part(name, table, people, roles, recipe.missing))
+        part = make_part(name, table, people, roles, recipe.missing)
+        parts.append(harbors[name].described(part) if privacy.preset else part)
     job = Job(
         tuple(parts),
         standard,
@@ -119,4 +120,8 @@ def _check_analyses(recipe: Recipe, sources: Mapping[str, Source]) -> None:
         from reticent.risk.findings import check_findings
 
         for name, source in sources.items():
-            check_findings([f for f in recipe.findings if f.table == name], source.table)
+            check_findings(
+                [f for f in recipe.findings if f.table == name],
+                source.table,
+                missing=recipe.missing,
+            )

@@ -1,0 +1,46 @@
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from reticent import InputError
+from reticent.handover.staging import staged
+
+
+def test_an_error_leaves_nothing(tmp_path):
+    with pytest.raises(KeyError), staged(tmp_path / "out") as stage:  # noqa: PT012
+        (stage.share / "data.csv").write_text("x")
+        raise KeyError
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_killed_run_leaves_no_share_and_the_next_one_works(tmp_path):
+    script = """
+import os, pathlib, signal, sys
+from reticent.handover.staging import staged
+with staged(pathlib.Path(sys.argv[1])) as stage:
+    (stage.share / "data.csv").write_text("x")
+    os.kill(os.getpid(), signal.SIGKILL)
+"""
+    killed = subprocess.run([sys.executable, "-c", script, tmp_path])
+    assert killed.returncode == -signal.SIGKILL
+    assert not list(tmp_path.rglob("share"))
+    assert all(path.stat().st_mode & 0o077 == 0 for path in tmp_path.iterdir())
+    with staged(tmp_path) as stage:
+        (stage.share / "data.csv").write_text("y")
+    assert (tmp_path / "share/data.csv").read_text() == "y"
+
+
+def test_a_run_that_finishes_second_does_not_replace_the_first(tmp_path):
+    with pytest.raises(InputError, match="already exists"), staged(tmp_path):  # noqa: SIM117
+        with staged(tmp_path) as quicker:
+            (quicker.share / "data.csv").write_text("first")
+    assert (tmp_path / "share/data.csv").read_text() == "first"
+
+
+def test_force_leaves_a_foreign_folder_alone(tmp_path):
+    (tmp_path / "share/fonts").mkdir(parents=True)
+    with pytest.raises(InputError, match="not made by Reticent"), staged(tmp_path, force=True):
+        pass
+    assert (tmp_path / "share/fonts").is_dir()

@@ -37,7 +37,7 @@ class Anonymized(Result):
     table: pl.DataFrame
     guarantee: Guarantee
     levels: Mapping[str, int]
-    """The level of its hierarchy at which each quasi column is shown."""
+    """The level of its hierarchy at which each quasi column is shown, if the method has one."""
     loss: float
     column_losses: Mapping[str, float]
     """Each quasi column's mean cell loss, from 0 (unchanged) to 1."""
@@ -83,7 +83,9 @@ def anonymize(
         sensitive: Columns to return unchanged, each under one or more models such as
             `DistinctL(3)`. With no model given, it is `DistinctL(2)`.
         keep: Columns to return unchanged and unprotected. All others are left out.
-        method: How labels are chosen: "global" shows a whole column at one level.
+        method: How labels are chosen: "global" shows a whole column at one level; "local"
+            picks levels class by class; "ranges" shows what each class spans;
+            "microaggregation" and "tree" show each class's mean.
         objective: What to keep low: "loss" or "discernibility".
         time_limit: Seconds to search where there are too many combinations of levels to prove.
         max_rows_per_person: Keep a random choice of at most so many rows of each person.

@@ -1,16 +1,31 @@
 """The guarantee of a solved job, in words for people and as a claim for the checker."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from reticent.check.claim import Claim
 from reticent.check.sensitive import with_input_shares
 from reticent.core.errors import listed
 from reticent.core.guarantee import Guarantee
+from reticent.core.unit import People
 from reticent.protect.job import Job, Part
-from reticent.protect.problem import Problem
+from reticent.protect.problem import MEAN_METHODS, Problem
 from reticent.protect.solving import Solution
 
 _ALL = 10**6
+_AGAINST = "a reader who knows that a person is in the data, and their quasi-identifiers"
+_ALONE = "With k = 1, a person's row may be the only one that reads as it does."
+_ONE_ROW = "Nobody has more than one row, as the data's holder states."
+_TIGHT = (
+    "The reader does not reason from how classes were chosen. Labels are as tight as each class "
+    "allows, so they tell a reader who knows the method more than global ones: a wide label hints "
+    "that a tighter one broke the standard, and someone in the class stands at each end of a range."
+)
+_MEANS = (
+    "The reader does not reason from how classes were chosen, and does not know all but one of a "
+    "class: its mean would then give the last one's value away. A far outlier shows in its mean."
+)
 
 
 def claim_of(job: Job, solution: Solution, part: Part, problem: Problem) -> Claim:
@@ -30,16 +45,31 @@ def claim_of(job: Job, solution: Solution, part: Part, problem: Problem) -> Clai
     )
 
 
+def _k_promise(k: int, quasi: str) -> str:
+    return (
+        f"Rows that read the same in {quasi} form a class. Every class holds at least {k} people, "
+        f"and nobody holds more than 1/{k} of its rows: a guess at whose row is whose is right at "
+        f"most once in {k}."
+    )
+
+
+def mean_guarantee(k: int, columns: Sequence[str], people: People) -> Guarantee:
+    """For a table of nothing but means."""
+    alone = "The reader has no other release about the same people."
+    return Guarantee(
+        promises=(_k_promise(k, listed(columns, _ALL)) if k > 1 else _ALONE,),
+        unit=people.description,
+        against=_AGAINST,
+        assumptions=(_MEANS, *([] if people.column else [_ONE_ROW]), alone),
+    )
+
+
 def guarantee_of(job: Job, solution: Solution) -> Guarantee:
     """It is shared with the data, so it is made from settings alone."""
     k = int(job.standard.k)
     quasi = listed(dict.fromkeys(q.name for p in solution.problems for q in p.quasi), _ALL)
     units = "groups of joined people (such as households)" if solution.joins_people else "people"
-    promises = [
-        f"Rows that read the same in {quasi} form a class. Every class holds at least {k} people, "
-        f"and nobody holds more than 1/{k} of its rows: a guess at whose row is whose is right at "
-        f"most once in {k}."
-    ]
+    promises = [_k_promise(k, quasi)]
     assumptions = [
         f"The reader knows nothing else about a person that this release shows, beyond {quasi}."
     ]
@@ -68,14 +98,16 @@ def guarantee_of(job: Job, solution: Solution) -> Guarantee:
             promises.append("The same holds among those who share a history.")
         assumptions.append("A blank in a sensitive column tells nothing.")
     if k == 1:
-        promises[0] = "With k = 1, a person's row may be the only one that reads as it does."
+        promises[0] = _ALONE
+    if job.standard.method != "global":
+        assumptions.append(_MEANS if job.standard.method in MEAN_METHODS else _TIGHT)
     if job.parts[0].people.column is None:
-        assumptions.append("Nobody has more than one row, as the data's holder states.")
+        assumptions.append(_ONE_ROW)
     others = "no release from outside this series" if job.series else "no other release"
     assumptions.append(f"The reader has {others} about the same people.")
     return Guarantee(
         promises=tuple(promises),
         unit=job.parts[0].people.description,
-        against="a reader who knows that a person is in the data, and their quasi-identifiers",
+        against=_AGAINST,
         assumptions=tuple(assumptions),
     )

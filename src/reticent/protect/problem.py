@@ -12,11 +12,16 @@ from reticent.check.release import Truth
 from reticent.core.arguments import require_choice, require_number
 from reticent.core.arrays import Mask
 from reticent.core.columns import Encoded
+from reticent.core.errors import InputError
 from reticent.core.unit import People
+from reticent.hierarchies.hierarchy import HierarchyLike
 from reticent.hierarchies.ladder import Ladder
 from reticent.protect.criteria import Judge, k_people
 from reticent.protect.models import Sensitive
 from reticent.protect.tally import Census
+
+MEAN_METHODS = ("microaggregation", "tree")
+METHODS = ("global", "local", "ranges", *MEAN_METHODS)
 
 
 def share_of(share: float, rows: int) -> int:
@@ -37,9 +42,13 @@ class Standard:
     def __post_init__(self) -> None:
         require_number("k", self.k, least=1, most=2**31, whole=True)
         require_number("max_dropped (a share: 0.05 is 5%)", self.max_dropped, least=0, most=1)
-        require_choice("method", self.method, ("global",))
+        require_choice("method", self.method, METHODS)
         require_choice("objective", self.objective, ("loss", "discernibility"))
         require_number("time_limit", self.time_limit, above=0)
+        if self.method != "global" and self.objective != "loss":
+            raise InputError(
+                f'objective = "{self.objective}" is for method = "global" only. Remove one of them.'
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +57,8 @@ class QuasiColumn:
     importance: float = 1
     min_level: int = 0
     max_level: int | None = None
+    hierarchy: HierarchyLike = None
+    """As the user gave it: a file also has leaves that no row holds."""
 
     @property
     def name(self) -> str:

@@ -115,4 +115,4 @@ def _quasi_column(table: Table, name: str, settings: Quasi, missing: Sequence[st
             "Give the two nodes different labels."
         )
     least = min(int(settings.min_level), highest)
-    return QuasiColumn(ladder, settings.importance, least, settings.max_level)
+    return QuasiColumn(ladder, settings.importance, least, settings.max_level, settings.hierarchy)

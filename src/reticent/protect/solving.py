@@ -11,6 +11,7 @@ from reticent.core.errors import InputError
 from reticent.core.grouping import group
 from reticent.core.randomness import permutation
 from reticent.core.unit import People
+from reticent.protect.by_class import can_pass_by_class, recoder_of
 from reticent.protect.global_recoding import ClassSorter, at_levels, can_pass, recode_globally
 from reticent.protect.histories import HistorySorter
 from reticent.protect.job import Job, Part
@@ -37,6 +38,14 @@ class Solver:
         self.job = job
         self.linkage = linkage_of(job)
         self.history = self.linkage.history if self.linkage else None
+        self._by_class = job.standard.method != "global"
+        if self._by_class and self.linkage:
+            cause = "a series of releases" if job.series else "rows that a pseudonym joins"
+            fix = "release once, outside a series" if job.series else "drop the pseudonym"
+            raise InputError(
+                f'method = "{job.standard.method}" cannot protect {cause}: labels that differ from '
+                f'class to class would make histories unique. Use method = "global", or {fix}.'
+            )
         if job.person_columns_only and self.history != "person-columns":
             raise InputError(
                 'linkable = "person-columns" is for rows that a pseudonym joins, and none does '
@@ -78,8 +87,13 @@ class Solver:
 
     def _recode(self, problems: Sequence[Problem]) -> Recoding | None:
         answers = []
-        for sorter in self._sorters(problems):
-            if (answer := recode_globally(sorter)) is None:
+        attempts = (
+            (recoder_of(problem).recode() for problem in problems)
+            if self._by_class
+            else map(recode_globally, self._sorters(problems))
+        )
+        for answer in attempts:
+            if answer is None:
                 return None
             answers.append(answer)
         tables = tuple(table for answer in answers for table in answer.tables)
@@ -89,6 +103,8 @@ class Solver:
         """A quick test that is enough for `solve` to succeed."""
         if self.series:
             return self.solve() is not None
+        if self._by_class:
+            return all(map(can_pass_by_class, self.problems))
         return all(map(can_pass, self._sorters(self.problems)))
 
     def solve(self) -> Solution | None:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from reticent.protect.by_class_notes import by_class_notes
+from reticent.protect.problem import MEAN_METHODS
 from reticent.protect.protecting import Protected, ProtectedPart
 from reticent.report.words import count, percent
 from reticent.risk.drop_rates import GroupDrops, drop_rates, groups_of, is_grouping, vanished
@@ -22,6 +24,8 @@ def rows_capped(result: ProtectedPart) -> int:
 
 def search_verdict(protected: Protected) -> str:
     standard = protected.job.standard
+    if protected.solution.optimal and standard.method in MEAN_METHODS:
+        return "no other classes of these rows lie closer to their means"
     if protected.solution.optimal:
         return f"no other choice of levels has a lower {standard.objective}"
     return "the best that the search found, not proven optimal"
@@ -29,6 +33,8 @@ def search_verdict(protected: Protected) -> str:
 
 def method_notes(protected: Protected) -> list[str]:
     """How the method works, for the report."""
+    if protected.job.standard.method != "global":
+        return by_class_notes(protected)
     return [
         "Each quasi-identifier is shown at one level of its hierarchy. Rows that would still stand "
         f"out are dropped, at most {percent(protected.job.standard.max_dropped)} of them. The rest "

@@ -1,0 +1,1 @@
+"""Local recoding: every class gets labels of its own, from hierarchies or as ranges and sets."""

@@ -1,9 +1,12 @@
 """Finding the codes that stand for a missing value."""
 
-from collections.abc import Sequence
-
 import numpy as np
+import polars as pl
 
+from reticent.core.table import Table
+from reticent.core.text import as_text
+from reticent.core.unit import people_of
+from reticent.io.cells import columns_holding, is_plain
 from reticent.risk.cells import Cells
 
 _ALWAYS = {"?", "??", "???", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "\\n", "(blank)"}
@@ -11,15 +14,15 @@ _UNKNOWN = {"missing", "unknown", "not recorded", "k.a.", "unbekannt", "inconnu"
 _AMONG_NUMBERS = {"none", "-", "--", "."}
 _NUMBERS = {"-1", "-7", "-8", "-9", "-77", "-88", "-98", "-99", "-999", "-9999", "999", "9999"}
 _CODES = _ALWAYS | _UNKNOWN | _AMONG_NUMBERS | _NUMBERS | {"na"}
-_LONGEST = max(map(len, _CODES))
 
 
-def missing_codes(columns: Sequence[Cells]) -> list[str]:
+def missing_codes(table: Table) -> list[str]:
     """A recipe's codes apply to every column, so one column's real value rules a code out."""
     spelled: dict[str, str] = {}
     real = set()
-    for cells in columns:
-        held = _held(cells)
+    rows = people_of(table, None, True)
+    for cells in (Cells(table.column(name), rows) for name in _suspects(table)):
+        held = cells.values.filter(_is_code(cells.values)).to_list()
         for code in held:
             spelled.setdefault(code.lower(), code)
             if not _means_missing(code.lower(), cells, len(held)):
@@ -27,11 +30,15 @@ def missing_codes(columns: Sequence[Cells]) -> list[str]:
     return [spelled[code] for code in sorted(spelled.keys() - real)]
 
 
-def _held(cells: Cells) -> list[str]:
-    if cells.distinct == len(cells.sample):
-        return [value for value in cells.sample if value.lower() in _CODES]
-    short = cells.values.filter(cells.values.str.len_bytes() <= _LONGEST)
-    return short.filter(short.str.to_lowercase().is_in(_CODES)).to_list()
+def _suspects(table: Table) -> list[str]:
+    """The columns that hold a code, found without encoding the others."""
+    coded = {c.name: c for c in table.frame if isinstance(c.dtype, pl.Categorical)}
+    held = columns_holding(pl.DataFrame(coded), lambda values: _is_code(as_text(values)))
+    return [c.name for c in table.frame if c.name in held or (c.name not in coded and is_plain(c))]
+
+
+def _is_code(values: pl.Series) -> pl.Series:
+    return values.str.to_lowercase().is_in(sorted(_CODES))
 
 
 def _means_missing(code: str, cells: Cells, codes_held: int) -> bool:

@@ -58,8 +58,9 @@ def recipe_text(
     for line in _ROLES:
         listing.add(tomlkit.comment(line))
     for name, advice in columns.items():
-        listing[name] = _entry(advice)
-        listing.item(name).comment(printable(advice.reason))
+        entry = _entry(advice)
+        entry.trivia.comment_ws, entry.trivia.comment = "  ", f"# {printable(advice.reason)}"
+        listing[name] = entry
     recipe["columns"] = listing
     return tomlkit.dumps(recipe)
 

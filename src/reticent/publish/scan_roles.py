@@ -57,9 +57,10 @@ def propose(table: Table, people: People, columns: list[Cells], standard: Standa
         draft.drop(name, "it holds lists or bytes, which cannot be checked")
     open_columns = [cells for cells in columns if draft.first_look(cells)]
     draft.choose_quasi(open_columns)
-    draft.drop_objectionable(draft.starred())
     draft.drop_homogeneous()
     feasible = bool(draft.ladders) and draft.rehearse()
+    if not feasible:
+        draft.drop_objectionable(draft.starred())
     return Proposal(draft.advice, feasible)
 
 

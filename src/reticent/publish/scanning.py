@@ -134,7 +134,7 @@ def scan(
     proposal = propose(table, people, columns, standard)
     advice = proposal.columns
     recipe = recipe_text(
-        data=source and seen_from(target, source),
+        data=seen_from(target, source) if source else None,
         sheet=sheet,
         person=people.column,
         person_note=notes[0] if notes else "As stated when the table was scanned.",
@@ -187,8 +187,8 @@ def _read(
     table = load(data, missing=missing, sheet=sheet, expect=expect)
     if not len(table) or not table.frame.width:
         raise InputError(f"There are no rows in {table.origin.name}, so there is nothing to scan.")
-    if found := missing_codes(_readable(table, people_of(table, None, True))):
-        table = load(data, missing=missing + found, sheet=sheet, expect=expect)
+    if found := missing_codes(table):
+        table = load(table, missing=found)
     return table, missing + found
 
 

@@ -44,7 +44,7 @@ class Scaled(Cells):
 
     def texts(self, rows: Ints) -> list[str]:
         """Cells without case or punctuation."""
-        cells = self.column.values.gather(self.column.codes[rows]).to_list()
+        cells = (self.column.values[code] for code in self.column.codes[rows].tolist())
         return [re.sub(r"[\W_]+", " ", (cell or "")[:300]).lower().strip() for cell in cells]
 
 
@@ -68,7 +68,7 @@ class Coarsened:
 
     @property
     def merges(self) -> bool:
-        return len(self.leaves[1]) > np.count_nonzero(self.labels.counts)
+        return len(self.leaves[1]) > int(np.count_nonzero(self.labels.counts))
 
     @cached_property
     def is_quantity(self) -> bool:
@@ -104,7 +104,7 @@ def gives_back(exposed: Scaled, hidden: Coarsened, rows: Ints) -> str | None:
     if min(exposed.distinct, hidden.source.distinct) >= 5 and exposed.length >= 2:
         few = rows[:_TEXT_ROWS]
         numbers = exposed.numeric and hidden.source.numeric and hidden.source.length < 5
-        if not numbers and not exposed.sole.mean() < 0.2 and _spells(hidden, exposed, few):
+        if not numbers and exposed.sole.mean() >= 0.2 and _spells(hidden, exposed, few):
             return "it spells out the original value"
     return None
 
@@ -123,7 +123,7 @@ def _settles(given: Ints, both: Ints, sought: Ints, label: Ints, least: float) -
     """
     weight = 1 / np.maximum(given, 1)
     judged = (given > 0) & (sought < label)
-    if not (rows := np.count_nonzero(judged)):
+    if not (rows := int(np.count_nonzero(judged))):
         return False
     seen = float((both * weight) @ judged) / rows
     if seen < least:
@@ -211,9 +211,9 @@ def copies(exposed: Scaled, identifier: Scaled, rows: Ints) -> str | None:
     """How a column repeats an identifier, judged on shuffled rows of different people."""
     rows = rows[identifier.column.codes[rows] < identifier.distinct]
     few = rows[:_TEXT_ROWS]
-    parts, wholes = exposed.texts(few), identifier.texts(few)
-    if len(set(parts)) < max(4, min(10, len(few) / 2)):
+    if len(np.unique(exposed.column.codes[few])) < max(4, min(10, len(few) / 2)):
         return None
+    parts, wholes = exposed.texts(few), identifier.texts(few)
     if _mostly([a.lstrip("0") == b.lstrip("0") for a, b in zip(parts, wholes, strict=True)]):
         return "it is a copy"
     if exposed.about(Topic.MEASURE, Topic.BODY, Topic.AGE) or identifier.dated:

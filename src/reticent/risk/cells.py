@@ -82,6 +82,9 @@ class Cells:
         """Each value as a number, or NaN."""
         if not any(value[-1].isdigit() for value in self.sample):
             return np.full(self.distinct, np.nan)
+        if not any("," in value for value in self.sample):
+            plain = self.values.cast(pl.Float64, strict=False).to_numpy()
+            return np.where(np.isfinite(plain), plain, np.nan)
         return parse_numbers(self.values).to_numpy()
 
     @cached_property

@@ -92,11 +92,11 @@ _TERMS = {
         sample specimen fall~ sejour""",
     Topic.MEASURE: """
         ~scores? ~costs? charges? price amount amt total sum ~income~ salary wages? earnings pay
-        paid expend~ expenses? spend~ savings balance ~revenue sales profit assets debt ~tax tax~ fee
-        coverage value result level count rate ratio percent~ pct mean avg days hours minutes
-        seconds months years duration los length dose ~weights? ~wgt wt~ pressure bp sbp dbp
-        pulse temp temperature glucose ~chol~ sodium creatinine ~globin hba lab platelets? ph
-        measure~ reading volume load points quantity qty population kg cm mg usd eur ~kosten
+        paid expend~ expenses? spend~ savings balance ~revenue sales profit assets debt ~tax
+        tax~ fee coverage value result level count rate ratio percent~ pct mean avg days hours
+        minutes seconds months years duration los length dose ~weights? ~wgt wt~ pressure bp sbp
+        dbp pulse temp temperature glucose ~chol~ sodium creatinine ~globin hba lab platelets?
+        ph measure~ reading volume load points quantity qty population kg cm mg usd eur ~kosten
         ~betrag einkommen gehalt ~wert cout montant revenu salaire costo coste importe ingresos?
         salario reddito inkomen""",
     Topic.TALLY: "^(n|num|number|anzahl) count days",
@@ -116,23 +116,23 @@ _TERMS = {
     Topic.POSTCODE: """
         zip(code)? post_code postal plz postleitzahl ^cp$ ^cap$ cep postnummer fips tract""",
     Topic.PLACE: """
-        city town village county state(num)? region province district borough municipality suburb
-        neighbou?rhood country birth_place place urban rural urbrur stadt ~ort$ (bundes)?land
-        kanton ville commune departement pays ciudad municipio provincia pais citta comune
-        ~plaats gemeente""",
+        city town village county state(num)? region province district borough municipality
+        suburb neighbou?rhood country birth_place place urban rural urbrur stadt ~ort$
+        (bundes)?land kanton ville commune departement pays ciudad municipio provincia pais
+        citta comune ~plaats gemeente""",
     Topic.ORIGIN: """
         i?race ethnic~ i?hispanic nationality citizenship language ancestry staatsang~
         nationalit~ nacionalidad raza etnia""",
     Topic.STATUS: """
         marital married ~civil education~ educ degree occupation job profession employer
-        workclass relat~ (household|hh|family)_size
-        familienstand beruf ~bildung ocupacion educacion estudios beroep opleiding""",
+        workclass relat~ (household|hh|family)_size familienstand beruf ~bildung ocupacion
+        educacion estudios beroep opleiding""",
     Topic.SENSITIVE: """
         diag(nos~)? dx icd~ disease~ condition illness hiv aids std cancer diabetes depress~
-        mental psych~ suicid~ abortion pregnan~ disab~ orientation same_sex sexual~ sex_(ever|num) religio~ politic~
-        union convict~ crim~ offen[cs]e arrest~ drugs marijuana ~income salary wages? debt
-        readmi~ outcome cause krankheit einkommen gehalt maladie revenu salaire enfermedad
-        ingresos? salario reddito inkomen""",
+        mental psych~ suicid~ abortion pregnan~ disab~ orientation same_sex sexual~
+        sex_(ever|num) religio~ politic~ union convict~ crim~ offen[cs]e arrest~ drugs marijuana
+        ~income salary wages? debt readmi~ outcome cause krankheit einkommen gehalt maladie
+        revenu salaire enfermedad ingresos? salario reddito inkomen""",
 }
 _SPELLING = str.maketrans({"~": "[a-z]*", "_": " ?"})
 _PATTERNS = {

@@ -145,7 +145,7 @@ def _date(cells: Cells) -> Detection | None:
 def _by_header(cells: Cells) -> Detection | None:
     """A header counts only if the values bear it out: `has_phone` holds no numbers."""
     kind = _named_kind(cells)
-    return kind and Detection(kind, f"its header and values suggest {kind}")
+    return None if kind is None else Detection(kind, f"its header and values suggest {kind}")
 
 
 def _named_kind(cells: Cells) -> Kind | None:

@@ -131,7 +131,7 @@ class _Release:
 
     @cached_property
     def _identifiers(self) -> list[tuple[Scaled, Kind]]:
-        found = []
+        found: list[tuple[Scaled, Kind]] = []
         for name in dict.fromkeys([*self.dropped, *filter(None, [self.people.column])]):
             with suppress(InputError):  # A dropped column may hold lists or bytes.
                 cells = Scaled(self.table.column(name), self.people)

@@ -98,8 +98,7 @@ def test_a_key_space_beyond_64_bits_keeps_classes_apart():
 def test_t_closeness_does_not_overflow_on_large_classes():
     columns = {"q": ["a", "b"] * 100_000, "s": ["x", "y"] * 100_000}
     model = rt.TCloseness(0.2, "hierarchy", rt.Hierarchy.from_rows([("x", "*"), ("y", "*")]))
-    accept = {"s": "it is a copy of q on purpose"}
-    result = anonymize(columns, quasi={"q": SEX}, sensitive={"s": model}, accept=accept)
+    result = anonymize(columns, quasi={"q": SEX}, sensitive={"s": model})
     assert result.levels == {"q": 1}
 
 

@@ -9,7 +9,7 @@ from reticent.check.claim import Sheet
 from reticent.check.classes import class_failures, shape_failures
 from reticent.check.histories import history_failures
 from reticent.core.arrays import Ints
-from reticent.core.columns import Encoded, encode
+from reticent.core.columns import Encoded, categorized
 from reticent.core.errors import PrivacyError
 from reticent.core.text import folded
 
@@ -46,14 +46,14 @@ def cell_failures(
     name: str, source: Encoded, rows: Ints, released: pl.Series, truth: Truth
 ) -> list[str]:
     """Compare a released column with the source cells of its rows."""
-    shown = encode(released)
-    width = len(shown.values)
-    keys = source.codes.take(rows).astype(np.int64) * width + shown.codes
+    shown, texts = categorized(released)
+    width = len(texts)
+    keys = source.codes.take(rows).astype(np.int64) * width + shown
     if len(source.values) * width <= len(keys):
         pairs = np.flatnonzero(np.bincount(keys))
     else:
         pairs = np.unique(keys)
-    before, after = source.values[pairs // width], shown.values[pairs % width]
+    before, after = source.values[pairs // width], texts[pairs % width]
     true = truth(before, after)
     if true.all() or (true | truth(before, unescaped(after))).all():
         return []

@@ -68,7 +68,7 @@ class Encoded:
         """The given rows, and only the values that they hold."""
         codes = self.codes.take(rows)
         used = np.zeros(len(self.values), np.bool_)
-        used[codes] = True
+        used.put(codes, True)
         if not used.all():
             codes = (np.cumsum(used, dtype=np.int32) - 1).take(codes)
         return type(self)(self.name, codes, self.values.filter(used), self.origin.take(rows))
@@ -95,18 +95,23 @@ def factorize(text: pl.Series) -> tuple[Codes, pl.Series]:
     return _physical(text.cast(pl.Enum(values[:known])), known).astype(np.int32), values
 
 
-def encode(cells: pl.Series, origin: Origin | None = None) -> Encoded:
-    """Encode cells of any plain type as the text that they would be in a file."""
+def categorized(cells: pl.Series) -> tuple[np.ndarray, pl.Series]:
+    """Each cell's position in a list of texts that ends with null, with no tidying or order."""
     if not isinstance(cells.dtype, pl.Categorical | pl.Enum):
         text = cells if cells.dtype == pl.String else as_text(cells)
         cells = text.cast(pl.Categorical(pl.Categories.random()))
     listing = cells.dtype.categories  # type: ignore[attr-defined]
     categories = listing if isinstance(listing, pl.Series) else listing.to_series()
-    rows = _physical(cells, len(categories))
-    used = np.zeros(len(categories) + 1, np.bool_)
-    used[rows] = True
+    texts = categories.alias(cells.name).append(pl.Series([None], dtype=pl.String))
+    return _physical(cells, len(categories)), texts
+
+
+def encode(cells: pl.Series, origin: Origin | None = None) -> Encoded:
+    """Encode cells of any plain type as the text that they would be in a file."""
+    rows, texts = categorized(cells)
+    used = np.zeros(len(texts), np.bool_)
+    used.put(rows, True)
     # Text is tidied once per distinct value, not once per row.
-    distinct = pl.concat([categories, pl.Series(categories.name, [None], pl.String)]).filter(used)
     lookup = np.zeros(len(used), np.int32)
-    lookup[used], values = factorize(as_text(distinct.alias(cells.name)))
+    lookup[used], values = factorize(as_text(texts.filter(used)))
     return Encoded(cells.name, lookup.take(rows), values, origin or Origin())

@@ -1,4 +1,4 @@
-"""The kernel of `frequency`."""
+"""Kernels of `frequency`. Unsigned indices spare Numba's test for negative ones."""
 
 import numpy as np
 
@@ -8,12 +8,15 @@ from reticent.core.jit import kernel
 
 
 @kernel
-def classify(values: Codes, label_of: Codes, starts: Ints, sizes: Ints) -> tuple[Codes, Codes]:
-    """Group cells by label. Column j has `sizes[j]` labels, found from `label_of[starts[j]]` on."""
+def classify(
+    values: Codes, levels: Ints, label_of: Codes, starts: Ints, sizes: Ints
+) -> tuple[Codes, Codes]:
+    """Group cells by label. `starts` and `sizes` say, by column and level, where the values'
+    labels begin in `label_of` and how many different ones there are."""
     keys = np.zeros(values.shape[1], np.int64)
     space = 1
-    for column in range(len(sizes)):
-        size = sizes[column]
+    for column in range(len(levels)):
+        size = sizes[column, levels[column]]
         if size == 1:
             continue
         if space >= KEY_SPACE // size:
@@ -21,11 +24,27 @@ def classify(values: Codes, label_of: Codes, starts: Ints, sizes: Ints) -> tuple
             for cell in range(len(keys)):
                 keys[cell] = ids[cell]
             space = len(first)
-        labels, codes = label_of[starts[column] :], values[column]
-        for cell in range(len(keys)):
-            keys[cell] = keys[cell] * size + labels[np.uint32(codes[cell])]
+        start, codes = starts[column, levels[column]], values[column]
+        if size == starts[column, levels[column] + 1] - start:
+            # Every value is its own label, so there is nothing to look up.
+            for cell in range(len(keys)):
+                keys[cell] = keys[cell] * size + codes[cell]
+        else:
+            labels = label_of[start:]
+            for cell in range(len(keys)):
+                keys[cell] = keys[cell] * size + labels[np.uint32(codes[cell])]
         space *= size
     return number_keys(keys, space)
+
+
+@kernel
+def members(values: Codes, cells: Codes) -> Codes:
+    chosen = np.empty((len(values), len(cells)), np.int32)
+    for column in range(len(values)):
+        source, target = values[column], chosen[column]
+        for at in range(len(cells)):
+            target[at] = source[np.uint32(cells[at])]
+    return chosen
 
 
 @kernel
@@ -34,10 +53,10 @@ def best_source(stored: Ints, sizes: Ints, levels: Ints, nested: Ints) -> int:
     best = 0
     for candidate in range(1, len(sizes)):
         if sizes[candidate] < sizes[best]:
-            usable = True
             for column in range(len(levels)):
                 held, wanted = stored[candidate, column], levels[column]
-                usable &= (held == 0) | (held == wanted) | ((held < wanted) & (nested[column] > 0))
-            if usable:
+                if held > wanted or (0 < held < wanted and not nested[column]):
+                    break
+            else:
                 best = candidate
     return best

@@ -1,8 +1,6 @@
 """The frequency set: distinct combinations of quasi values with their totals, at any levels."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -21,35 +19,43 @@ _STORED_CELLS = 20_000_000
 _WIDE_COMBINATIONS = 32
 
 
-@dataclass(frozen=True, eq=False)
 class Cells:
     """Groups of rows that read the same at some levels."""
 
-    census: Census
-    pick: Callable[[Codes | Ints], Codes]
-    """For the given groups, one member's value in each column, as columns x groups."""
+    def __init__(self, census: Census, finer_values: Codes, members: Codes | None = None) -> None:
+        self.census = census
+        self._values = finer_values
+        self._members = members
 
-    @cached_property
+    def pick(self, groups: Ints) -> Codes:
+        """For the given groups, one member's value in each column, as columns x groups."""
+        at = groups.astype(np.int32) if self._members is None else self._members.take(groups)
+        return _frequency.members(self._values, at)
+
+    @property
     def values(self) -> Codes:
-        return self.pick(np.arange(len(self.census)))
+        # Gathered late, since most sets are never rolled up further.
+        if self._members is not None:
+            self._values, self._members = _frequency.members(self._values, self._members), None
+        return self._values
 
 
 class LevelTable(Generic[Entry]):
     """One number for each column, level and value, flattened for kernels."""
 
     def __init__(self, tables: Sequence[Sequence[NDArray[Entry]]]) -> None:
-        flat = [table for column in tables for table in column]
-        self.entries: NDArray[Entry] = np.concatenate(flat)
-        self._starts = np.cumsum([0, *(len(table) for table in flat[:-1])])
-        self._first_level: Ints = np.cumsum([0, *(len(column) for column in tables[:-1])])
+        self.entries: NDArray[Entry] = np.concatenate([row for column in tables for row in column])
+        lengths = by_level([[len(row) for row in column] for column in tables])
+        self.starts: Ints = np.cumsum(lengths).reshape(lengths.shape) - lengths
+        """Where the entries of each column and level begin."""
 
-    def positions(self, levels: Ints) -> Ints:
-        """The running number of each column's level."""
-        return self._first_level + levels
 
-    def starts(self, levels: Ints) -> Ints:
-        """Where each column's entries for its level begin."""
-        return self._starts[self.positions(levels)]
+def by_level(numbers: Sequence[Sequence[int] | Ints]) -> Ints:
+    """As a table of columns x levels, with at least one 0 after each column's last level."""
+    table = np.zeros((len(numbers), max(map(len, numbers)) + 1), np.int64)
+    for row, own in zip(table, numbers, strict=True):
+        row[: len(own)] = own
+    return table
 
 
 class FrequencySet:
@@ -60,9 +66,9 @@ class FrequencySet:
         cells = group([c.codes for c in columns], [len(c.values) for c in columns])
         values = np.stack([column.codes.take(cells.first) for column in columns])
         self._cells = cells
-        self.finest = Cells(rows.regroup(cells.ids, cells.size), lambda at: values.take(at, 1))
+        self.finest = Cells(rows.regroup(cells.ids, cells.size), values)
         self._labels = LevelTable([[level.codes for level in l.levels] for l in ladders])
-        self._label_counts = np.array([len(level.labels) for l in ladders for level in l.levels])
+        self._label_counts = by_level([[len(level.labels) for level in l.levels] for l in ladders])
         self._nested = np.array([ladder.nested for ladder in ladders], np.int64)
         self._wide = _widest(ladders)
         self._wide_sets: dict[bytes, Cells] = {}
@@ -74,9 +80,12 @@ class FrequencySet:
 
     def classify(self, cells: Cells, levels: Ints) -> Groups:
         """The class of each of the cells."""
-        sizes = self._label_counts[self._labels.positions(levels)]
-        starts = self._labels.starts(levels)
-        return Groups(*_frequency.classify(cells.values, self._labels.entries, starts, sizes))
+        labels = self._labels
+        return Groups(
+            *_frequency.classify(
+                cells.values, levels, labels.entries, labels.starts, self._label_counts
+            )
+        )
 
     def classify_rows(self, levels: Ints) -> Groups:
         classes = self.classify(self.finest, levels)
@@ -89,10 +98,11 @@ class FrequencySet:
         """The classes at the given levels."""
         slot = _frequency.best_source(self._stored_levels, self._stored_sizes, levels, self._nested)
         source = self._stored[slot]
-        if len(wide := self._wide_set(levels).census) < len(source.census):
-            source = self._wide_set(levels)
+        wide = self._wide_set(levels)
+        if len(wide.census) < self._stored_sizes[slot]:
+            source = wide
         classes = self._roll_up(source, levels)
-        if 2 * len(classes.census) < len(wide):
+        if 2 * len(classes.census) < len(wide.census):
             self._turn = self._turn % (len(self._stored) - 1) + 1
             self._stored[self._turn] = classes
             self._stored_levels[self._turn] = levels
@@ -114,10 +124,7 @@ class FrequencySet:
 
     def _roll_up(self, source: Cells, levels: Ints) -> Cells:
         class_of, first = self.classify(source, levels)
-        values = source.values
-        return Cells(
-            source.census.regroup(class_of, len(first)), lambda at: values.take(first[at], 1)
-        )
+        return Cells(source.census.regroup(class_of, len(first)), source.values, first)
 
 
 def _widest(ladders: Sequence[Ladder]) -> Ints:

@@ -36,7 +36,7 @@ class ClassSorter:
         fails, doomed = self._judge.rule(classes.census)
         sizes = classes.census.rows
         lost = sizes * fails
-        return Outcome(sizes, lost, int(lost.sum()), float(doomed.sum()), classes.pick)
+        return Outcome(sizes, lost, int(np.add.reduce(lost)), np.add.reduce(doomed), classes.pick)
 
     def kept(self, levels: Ints) -> list[Mask]:
         finest = self._frequencies.finest

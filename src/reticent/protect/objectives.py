@@ -8,7 +8,7 @@ import numpy as np
 
 from reticent.core.arrays import Codes, Floats, Ints, Mask
 from reticent.hierarchies.ladder import Ladder, Level
-from reticent.protect.frequency import LevelTable
+from reticent.protect.frequency import LevelTable, by_level
 from reticent.protect.problem import Problem
 
 
@@ -56,7 +56,7 @@ def _steps(ladder: Ladder) -> int:
 
 def _steps_saved(ladder: Ladder, level: Level) -> Ints:
     """For each value, 1 - cell loss in whole steps, so that row order moves no last digit."""
-    return np.asarray((_steps(ladder) + 1 - level.leaves).clip(0).take(level.codes))
+    return np.maximum(_steps(ladder) + 1 - level.leaves, 0).take(level.codes)
 
 
 def _counts(ladder: Ladder, rows: Mask | None) -> Ints:
@@ -96,16 +96,17 @@ class Loss:
             # The logarithm is concave, so its chord lies below it.
             self.slopes.append(weight * (most_dropped - none_dropped) / max(allowance, 1))
             # The value -1 reads the zero that ends the table before.
-            tables.append(list(np.pad(saved, ((0, 0), (0, 1)))))
+            tables.append(list(np.hstack([saved, np.zeros((len(saved), 1), np.int64)])))
             totals.append(total)
         self._saved = LevelTable(tables)
-        self._saved_in_all = np.concatenate(totals)
+        self._saved_in_all = by_level(totals)
+        self._columns = np.arange(len(columns))
 
     def score(self, levels: Ints, outcome: Outcome) -> float:
         losing = np.flatnonzero(outcome.lost)
-        entries = outcome.values_of(losing) + self._saved.starts(levels)[:, None]
+        entries = outcome.values_of(losing) + self._saved.starts[self._columns, levels, None]
         given_up = self._saved.entries.take(entries) @ outcome.lost[losing]
-        saved = self._saved_in_all[self._saved.positions(levels)] - given_up
+        saved = self._saved_in_all[self._columns, levels] - given_up
         return float(np.log1p(1 - saved / self._at_stake) @ self._weights)
 
     def coarser_floor(self, outcome: Outcome) -> float:

@@ -121,6 +121,7 @@ def _screened(part: Part, recoded: Recoded, linkable: bool) -> Screening:
         coarsened=[(part.table.column(labels.name), labels) for labels in recoded.labels],
         dropped=[name for name in part.table.frame.columns if name not in shown],
         linkable=linkable,
+        sensitive=[each.column.name for each in part.sensitive],
     )
 
 

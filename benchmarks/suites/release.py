@@ -39,7 +39,7 @@ from benchmarks.suites._microdata import (
     write_lookalike,
 )
 
-# ARX's genetic search on mach2019, the best of its three heuristics, as first measured, to four places.
+# The genetic search, the best of ARX's three heuristics on mach2019; the loss is to four places.
 GENETIC_LOSS = 0.5243
 GENETIC_SECONDS = 20
 

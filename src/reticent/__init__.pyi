@@ -1,4 +1,5 @@
 from . import mine as mine
+from . import perturb as perturb
 from . import risk as risk
 from .core.errors import InputError as InputError
 from .core.errors import PrivacyError as PrivacyError

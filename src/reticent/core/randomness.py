@@ -19,3 +19,8 @@ def uniform(count: int) -> Floats:
 
 def permutation(count: int) -> Ints:
     return np.argsort(random_words(count))
+
+
+def normal(count: int) -> Floats:
+    """Standard normal draws, by the Box-Muller transform."""
+    return np.asarray(np.sqrt(-2 * np.log(uniform(count))) * np.cos(2 * np.pi * uniform(count)))

@@ -1,3 +1,13 @@
 from .assessment import Assessment as Assessment
 from .assessment import assess as assess
+from .filtering import known_sample_attack as known_sample_attack
+from .filtering import spectral_filter as spectral_filter
+from .majority_game import shapley_values as shapley_values
+from .noise_measures import entropy_privacy as entropy_privacy
+from .noise_measures import interval_privacy as interval_privacy
+from .privacy_breaches import amplification as amplification
+from .privacy_breaches import breaches as breaches
+from .randomizers import Noise as Noise
+from .randomizers import Transition as Transition
+from .record_linkage import distance_linkage as distance_linkage
 from .saving import save as save

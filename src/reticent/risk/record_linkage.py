@@ -1,6 +1,8 @@
 """Distance-based record linkage: does a person's true record lead to their released row?"""
 
+import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +18,7 @@ from reticent.report.words import count, percent
 from reticent.risk._nearest import own_share
 from reticent.risk.matrices import MatrixLike, aligned, filled, numbers_or_none, some_rows
 
+_WORTH_THREADS = 500_000
 _OTHER_CATEGORY = 2.0
 """The mean squared distance between two standardized numbers."""
 
@@ -45,7 +48,7 @@ def distance_linkage(
     released: MatrixLike,
     *,
     people: Codes | None = None,
-    sample: int = 2000,
+    sample: int = 1000,
 ) -> DistanceLinkage:
     """Link true records to their nearest released rows, and count the links that are right.
 
@@ -82,11 +85,14 @@ def distance_linkage(
     owners = codes[order].astype(np.int32)
     starts = np.searchsorted(rows[:, 0], targets[:, 0])
 
-    chances = []
-    for target, person, start in zip(targets, tried, starts, strict=True):
+    def chance(target: Floats, person: int, start: int) -> float:
         own_rows = rows[place[by_person[ends[person] - sizes[person] : ends[person]]]]
         own = np.minimum((own_rows - target) ** 2, caps).sum(axis=1).min()
-        chances.append(own_share(target, person, own, start, rows, owners, caps))
+        return own_share(target, person, own, start, rows, owners, caps)
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        spread = pool.map if rows.size > _WORTH_THREADS else map
+        chances = list(spread(chance, targets, tried, starts))
     table = pl.DataFrame({"row": tried_rows, "chance": chances})
     return DistanceLinkage(table, float(np.mean(chances)), len(sizes))
 

@@ -1,0 +1,127 @@
+"""The attacks that each method runs on its own output."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from reticent.core.arrays import Codes, Ints
+from reticent.core.table import Table
+from reticent.report.words import number, percent
+from reticent.risk.filtering import known_sample_attack, spectral_filter
+from reticent.risk.majority_game import shapley_values
+from reticent.risk.matrices import numbers_in, numbers_or_none, some_rows
+from reticent.risk.noise_measures import entropy_privacy, interval_privacy
+from reticent.risk.privacy_breaches import breaches
+from reticent.risk.randomizers import Noise, Transition
+from reticent.risk.record_linkage import distance_linkage
+
+_SAMPLE = 50_000
+_INTERVALS = 1000
+_KNOWN = 200
+_MOST_PREFERENCES = 20
+
+
+@dataclass(frozen=True)
+class Attack:
+    """One attack or measure: its main figure, and a sentence that explains it."""
+
+    name: str
+    value: float
+    finding: str
+    column: str | None = None
+
+    def __str__(self) -> str:
+        where = "" if self.column is None else f" ({self.column})"
+        return f"{self.name.capitalize()}{where}: {self.finding}"
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A release beside its source, row for row."""
+
+    source: Table
+    released: Table
+    rows: Ints
+    people: Codes
+    columns: tuple[str, ...]
+    keep: tuple[str, ...]
+
+    def _sampled(self) -> tuple[Table, Table]:
+        rows = some_rows(len(self.rows), _SAMPLE)
+        return self.source.take(rows), self.released.take(rows)
+
+    def linkage(self) -> Iterator[Attack]:
+        choices = {"record linkage": list(self.columns)}
+        if self.keep:
+            choices["record linkage with the kept columns"] = [*self.columns, *self.keep]
+        for name, known in choices.items():
+            before, after = self.source.frame[known], self.released.frame[known]
+            found = distance_linkage(before, after, people=self.people)
+            yield Attack(name, found.rate, found.summary())
+
+    def unchanged(self) -> Iterator[Attack]:
+        for name in self.columns:
+            before, after = (Table(t.frame[[name]]) for t in (self.source, self.released))
+            true, shown = numbers_or_none(before, name), numbers_or_none(after, name)
+            if true is None or shown is None:
+                cells = before.column(name)
+                same = cells.to_text().eq(after.column(name).to_text()).sum()
+                share = same / max(int(cells.present.sum()), 1)
+            else:
+                share = (true == shown).sum() / max((~np.isnan(true)).sum(), 1)
+            finding = f"{percent(share)} of the values are shown as they are."
+            yield Attack("true values", float(share), finding, name)
+
+    def errors(self) -> Iterator[Attack]:
+        """Interval privacy as measured, for a change that is not additive noise."""
+        for name in self.columns:
+            errors = np.abs(numbers_in(self.released, name) - numbers_in(self.source, name))
+            half, most = np.nanquantile(errors, [0.5, 0.95])
+            finding = (
+                f"Half of the true values lie within {number(half)} of the released one, and 95% "
+                f"within {number(most)}."
+            )
+            yield Attack("interval privacy", 2 * float(most), finding, name)
+
+    def known_samples(self, known: int = _KNOWN) -> Iterator[Attack]:
+        """Kept numbers take part, since one that is correlated gives the hidden column back."""
+        before, after = self._sampled()
+        usable = [name for name in after.frame.columns if numbers_or_none(after, name) is not None]
+        hidden = [name for name in self.columns if numbers_or_none(before, name) is not None]
+        if hidden and usable and (known := min(known, len(before) // 2)):
+            found = known_sample_attack(before.frame[hidden], after.frame[usable], known=known)
+            yield Attack("known samples", found.recovered, found.summary())
+
+    def on_numbers(self) -> list[Attack]:
+        return [*self.linkage(), *self.known_samples(), *self.errors(), *self.unchanged()]
+
+    def filtering(self, noises: Mapping[str, Noise]) -> Iterator[Attack]:
+        before, after = (table.frame[list(noises)] for table in self._sampled())
+        filtered = spectral_filter(before, after, sd=[each.overall_sd for each in noises.values()])
+        yield Attack("spectral filtering", filtered.noise_removed, filtered.summary())
+
+    def on_noise(self, noises: Mapping[str, Noise]) -> Iterator[Attack]:
+        yield from (*self.linkage(), *self.filtering(noises), *self.known_samples())
+        for name, noise in noises.items():
+            true, shown = numbers_in(self.source, name), numbers_in(self.released, name)
+            shown = np.sort(shown[~np.isnan(shown)])
+            seen = shown[np.linspace(0, len(shown) - 1, _INTERVALS).astype(np.int64)]
+            span = interval_privacy(seen, noise=noise, bounds=(np.nanmin(true), np.nanmax(true)))
+            yield Attack("interval privacy", span.nominal, span.summary(), name)
+            entropy = entropy_privacy(true, noise=noise)
+            yield Attack("privacy loss", entropy.loss, entropy.summary(), name)
+
+    def on_answers(self, transitions: Mapping[str, Transition]) -> Iterator[Attack]:
+        yield from self.linkage()
+        yield from self.unchanged()
+        for name, transition in transitions.items():
+            answers = pl.DataFrame({"of": self.people, "is": self.source.column(name).to_text()})
+            holders = dict(answers.drop_nulls().unique()["is"].value_counts().iter_rows())
+            found = breaches(transition, prior=holders)
+            yield Attack("amplification", found.amplification, found.summary(), name)
+            if len(holders) <= _MOST_PREFERENCES:
+                worth = shapley_values(holders)
+                highest = float(worth.table["value"].to_numpy().max())
+                yield Attack("Shapley value", highest, worth.summary(), name)

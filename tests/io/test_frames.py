@@ -63,3 +63,14 @@ print({{name: table.column(name).to_text().to_list() for name in table.frame.col
 def test_what_is_not_a_table_is_refused(data, message):
     with pytest.raises(InputError, match=message):
         load(data)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet", None])
+def test_a_name_that_reads_as_a_pattern_is_refused(suffix, tmp_path):
+    data = pl.DataFrame({"^cost$": ["1", "2"], "cost": ["a", "b"]})
+    if suffix:
+        path = tmp_path / f"table{suffix}"
+        getattr(data, f"write_{suffix[1:]}")(path)
+        data = path
+    with pytest.raises(InputError, match=r"Rename '\^cost\$'"):
+        load(data, missing=["?"])

@@ -1,5 +1,6 @@
 """A user's table, with what is needed to name its columns and rows in messages."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -11,6 +12,15 @@ from reticent.core.errors import InputError, suggestion
 from reticent.core.text import folded_name
 
 
+def refuse_patterns(names: Iterable[str], source: str) -> None:
+    """Polars takes a name such as `^cost$` for a pattern, and would act on other columns."""
+    for name in names:
+        if name.startswith("^") and name.endswith("$"):
+            raise InputError(
+                f"{source}: a column's name may not start with ^ and end with $. Rename {name!r}."
+            )
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     frame: pl.DataFrame
@@ -18,6 +28,9 @@ class Table:
     notes: tuple[str, ...] = ()
     """What the reader set aside, such as a title or a total row, in words for the user."""
     _encoded: dict[str, Encoded] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        refuse_patterns(self.frame.columns, self.origin.name)
 
     def __len__(self) -> int:
         return self.frame.height

@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from reticent.core.errors import InputError
+from reticent.core.table import refuse_patterns
 from reticent.core.text import as_text
 from reticent.io.cells import categorical, is_plain
 from reticent.io.source import readable_as
@@ -22,8 +23,9 @@ STATISTICS_READERS = {
 def read_parquet(path: Path) -> pl.DataFrame:
     """Plain columns as categorical text, one at a time to spare memory; lists stay lists."""
     with readable_as(path, "Parquet"), path.open("rb") as file:
-        columns = []
-        for place in range(len(pl.read_parquet_schema(file))):
+        names, columns = list(pl.read_parquet_schema(file)), []
+        refuse_patterns(names, path.name)
+        for place in range(len(names)):
             file.seek(0)
             column = pl.read_parquet(file, columns=[place]).to_series()
             columns.append(categorical(column) if is_plain(column) else column)

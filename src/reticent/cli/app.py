@@ -1,5 +1,6 @@
 """The entry point: the list of commands, and errors turned into exit statuses."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -45,4 +46,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    # Imports make many objects that live to the end; looking for garbage among them is wasted.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

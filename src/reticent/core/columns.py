@@ -67,8 +67,7 @@ class Encoded:
     def take(self, rows: Ints) -> Self:
         """The given rows, and only the values that they hold."""
         codes = self.codes.take(rows)
-        used = np.zeros(len(self.values), np.bool_)
-        used.put(codes, True)
+        used = np.bincount(codes, minlength=len(self.values)) > 0
         if not used.all():
             codes = (np.cumsum(used, dtype=np.int32) - 1).take(codes)
         return type(self)(self.name, codes, self.values.filter(used), self.origin.take(rows))
@@ -109,8 +108,7 @@ def categorized(cells: pl.Series) -> tuple[np.ndarray, pl.Series]:
 def encode(cells: pl.Series, origin: Origin | None = None) -> Encoded:
     """Encode cells of any plain type as the text that they would be in a file."""
     rows, texts = categorized(cells)
-    used = np.zeros(len(texts), np.bool_)
-    used.put(rows, True)
+    used = np.bincount(rows, minlength=len(texts)) > 0
     # Text is tidied once per distinct value, not once per row.
     lookup = np.zeros(len(used), np.int32)
     lookup[used], values = factorize(as_text(texts.filter(used)))

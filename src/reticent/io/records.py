@@ -13,6 +13,7 @@ import polars as pl
 from reticent.core.arrays import Ints
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_COLUMNS
+from reticent.core.threads import prefetched
 from reticent.io.cells import text_dtype
 
 Row: TypeAlias = tuple[int, list[str]]
@@ -110,9 +111,9 @@ def read_body(
     parts, numbers = [pl.DataFrame(schema=schema)], [np.empty(0, np.int64)]
     ragged: dict[int, int] = {}
     unclosed, rest = None, b""
-    for block in filter(None, blocks):
-        block, unclosed, rest = rest + block, None, b""
-        if count := _regular_rows(block, separator, width):
+    counted = ((block, _regular_rows(block, separator, width)) for block in blocks if block)
+    for block, count in prefetched(counted):
+        if count and not rest:
             # The extra line keeps Polars from taking the first bytes for a compression mark.
             part = pl.read_csv(
                 b"\n" + block,
@@ -127,7 +128,7 @@ def read_body(
                 numbers.append(np.arange(first, first + count))
                 first += count
                 continue
-        lines = lines_of(block.decode())
+        lines, unclosed, rest = lines_of((rest + block).decode()), None, b""
         starts, cells = [], []
         try:
             for number, row in split_rows(lines, separator, name, first, exact=exact):

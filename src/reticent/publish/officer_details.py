@@ -43,8 +43,11 @@ _TERMS = (
 )
 
 
-def detail_sections(prepared: Prepared, protected: Protected, measures: Measures) -> list[Block]:
+def detail_sections(
+    prepared: Prepared, protected: Protected, measures: Measures, perturbation: list[Block]
+) -> list[Block]:
     sections: list[Block] = [Section("Context and method", _context(prepared, protected), True)]
+    sections += perturbation
     for result, risk in zip(protected.parts, measures.risks, strict=True):
         part = result.part
         of = f": {part.table.origin.name}" if len(protected.parts) > 1 else ""

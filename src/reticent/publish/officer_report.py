@@ -1,5 +1,6 @@
 """`internal/report.html`: the written assessment. Its first page answers an officer's questions."""
 
+from collections.abc import Sequence
 from datetime import date
 
 from reticent.core.errors import listed
@@ -7,6 +8,8 @@ from reticent.protect.protecting import Protected
 from reticent.protect.summary import cautions, group_drops
 from reticent.publish.measuring import Measures
 from reticent.publish.officer_details import detail_sections
+from reticent.publish.perturbing import Applied
+from reticent.publish.perturbing_pages import caution_lines, officer_blocks
 from reticent.publish.preparing import Prepared
 from reticent.report.blocks import (
     Block,
@@ -25,7 +28,9 @@ REPORT = "report.html"
 _NOTABLE_GROUP = 10
 
 
-def officer_report(prepared: Prepared, protected: Protected, measures: Measures) -> str:
+def officer_report(
+    prepared: Prepared, protected: Protected, measures: Measures, applied: Sequence[Applied]
+) -> str:
     k = int(prepared.job.standard.k)
     main = measures.risks[0]
     detail = "An independent check recounted it from the files as written."
@@ -40,7 +45,10 @@ def officer_report(prepared: Prepared, protected: Protected, measures: Measures)
         Tile(percent(protected.loss), "of the quasi-identifiers' detail lost"),
     ]
     answers = [
-        ("Who was at risk, and what is left unprotected?", _unprotected(protected, measures)),
+        (
+            "Who was at risk, and what is left unprotected?",
+            _unprotected(prepared, protected, measures),
+        ),
         ("Who was dropped?", [_dropped(protected)]),
         ("Which findings held?", _findings(measures)),
         ("What changed since the last release?", _changes(prepared, protected)),
@@ -48,7 +56,7 @@ def officer_report(prepared: Prepared, protected: Protected, measures: Measures)
     first_page: list[Block] = [
         Verdict(True, f"The threshold of k = {k} is met, on the assumptions below.", detail),
         Tiles(tiles),
-        *(Notice(caution) for caution in cautions(protected)),
+        *(Notice(caution) for caution in [*cautions(protected), *caution_lines(applied)]),
         *guarantee_blocks(protected.guarantee),
         Section("Questions and answers", [Facts(answers)]),
     ]
@@ -56,12 +64,12 @@ def officer_report(prepared: Prepared, protected: Protected, measures: Measures)
     return render_page(
         prepared.recipe.assessment.title or "Release report",
         f"{files} · {date.today().isoformat()}",
-        [*first_page, *detail_sections(prepared, protected, measures)],
+        [*first_page, *detail_sections(prepared, protected, measures, officer_blocks(applied))],
         confidential=True,
     )
 
 
-def risk_sentences(protected: Protected, measures: Measures) -> list[str]:
+def risk_sentences(prepared: Prepared, protected: Protected, measures: Measures) -> list[str]:
     lines = []
     for result, risk in zip(protected.parts, measures.risks, strict=True):
         where = f" in {result.part.table.origin.name}" if len(protected.parts) > 1 else ""
@@ -73,8 +81,10 @@ def risk_sentences(protected: Protected, measures: Measures) -> list[str]:
             )
         if exposed := result.part.exposed:
             whole = risk.over_everything
+            changed = any(prepared.is_perturbed(result.part.name, name) for name in exposed)
+            how = "outside k, as perturbed" if changed else "released unchanged"
             lines.append(
-                f"To a reader who also knew the {count(len(exposed), 'column')} released unchanged"
+                f"To a reader who also knew the {count(len(exposed), 'column')} {how}"
                 f"{where}, {count(whole.people_unique, 'person', 'people')} "
                 f"({percent(whole.people_unique / max(whole.people, 1))}) would be unique."
             )
@@ -86,9 +96,14 @@ def risk_sentences(protected: Protected, measures: Measures) -> list[str]:
     return lines
 
 
-def _unprotected(protected: Protected, measures: Measures) -> list[str]:
-    lines = risk_sentences(protected, measures)
-    exposed = [name for result in protected.parts for name in result.part.exposed]
+def _unprotected(prepared: Prepared, protected: Protected, measures: Measures) -> list[str]:
+    lines = risk_sentences(prepared, protected, measures)
+    exposed = [
+        name
+        for part in prepared.job.parts
+        for name in part.exposed
+        if not prepared.is_perturbed(part.name, name)
+    ]
     if exposed:
         lines.append(f"Released unchanged, and not covered by k: {listed(exposed, most=20)}.")
     else:

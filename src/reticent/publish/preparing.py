@@ -17,6 +17,13 @@ from reticent.protect.roles import make_part
 from reticent.protect.safe_harbor import Harbor, apply_safe_harbor
 from reticent.publish.column_roles import beside, by_column, roles_of
 from reticent.publish.earlier import Earlier
+from reticent.publish.perturbing_steps import (
+    Step,
+    refuse_governed,
+    refuse_series,
+    steps_of,
+    with_sample,
+)
 from reticent.publish.recipe import MAIN_TABLE, ColumnSettings, Recipe, read_recipe
 
 
@@ -28,6 +35,8 @@ class Source:
     table: Table
     people: People
     columns: Mapping[str, ColumnSettings]
+    sample_of: int | None = None
+    """The number of people in the file, if `table` holds a sample of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +48,10 @@ class Prepared:
     shifts: pl.DataFrame | None
     harbors: Mapping[str, Harbor]
     earlier: Earlier | None
+    steps: tuple[Step, ...]
+
+    def is_perturbed(self, table: str, column: str) -> bool:
+        return any(step.table == table and column in step.columns for step in self.steps)
 
 
 def prepare(recipe_path: Path, data: Path | None = None, after: Path | None = None) -> Prepared:
@@ -54,7 +67,11 @@ def prepare(recipe_path: Path, data: Path | None = None, after: Path | None = No
             "alike in every release."
         )
     earlier = None if after is None else Earlier.read(after)
+    if series:
+        refuse_series(recipe, earlier)
     sources = {name: _read(recipe, name, folder, data) for name in recipe.all_tables}
+    steps = steps_of(recipe, sources)
+    sources = with_sample(steps, sources)
     shifts = _shifts(recipe, sources, earlier)
     parts, harbors = [], {}
     for name, source in sources.items():
@@ -70,6 +87,8 @@ def prepare(recipe_path: Path, data: Path | None = None, after: Path | None = No
             table, roles = harbor.table, harbor.roles
         part = make_part(name, table, people, roles, recipe.missing)
         parts.append(harbors[name].described(part) if privacy.preset else part)
+    if privacy.preset:
+        refuse_governed(steps, harbors)
     job = Job(
         tuple(parts),
         standard,
@@ -79,7 +98,7 @@ def prepare(recipe_path: Path, data: Path | None = None, after: Path | None = No
         past=earlier.past_for(parts, standard) if earlier else None,
     )
     _check_analyses(recipe, sources)
-    return Prepared(recipe_path, recipe, sources, job, shifts, harbors, earlier)
+    return Prepared(recipe_path, recipe, sources, job, shifts, harbors, earlier, steps)
 
 
 def _read(recipe: Recipe, name: str, folder: Path, data: Path | None) -> Source:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from reticent.core.errors import listed
 from reticent.io.settings import read_toml, validated
+from reticent.publish.perturbing_settings import Perturbation
 from reticent.risk.findings_spec import Finding
 
 MAIN_TABLE = "data"
@@ -134,6 +135,7 @@ class Recipe(TableSettings):
     assessment: Assessment = Assessment()
     tables: dict[str, TableSettings] = {}
     findings: list[Finding] = []
+    perturb: list[Perturbation] = []
 
     @model_validator(mode="after")
     def _tables_share_a_person(self) -> Self:

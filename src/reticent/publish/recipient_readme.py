@@ -1,5 +1,6 @@
 """`share/README.html`. It leaves with the data, so it is made of released rows and settings."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from reticent.protect.protecting import Protected, ProtectedPart
@@ -20,6 +21,8 @@ def treatment(prepared: Prepared, result: ProtectedPart, column: str) -> tuple[s
         role = "quasi-identifier" if column in result.claim.quasi else "not protected"
         return role, result.recoded.descriptions[column]
     role = "kept" if column in part.keep else "sensitive"
+    if prepared.is_perturbed(part.name, column):
+        return role, "perturbed, with no formal guarantee"
     if prepared.sources[part.name].columns[column].shift_dates:
         days = prepared.recipe.privacy.max_shift_days
         return role, f"moved by up to {count(days, 'day')}, the same for all of a person's dates"
@@ -29,7 +32,11 @@ def treatment(prepared: Prepared, result: ProtectedPart, column: str) -> tuple[s
 
 
 def recipient_readme(
-    prepared: Prepared, protected: Protected, records: list[TableRecord], share: Path
+    prepared: Prepared,
+    protected: Protected,
+    records: list[TableRecord],
+    share: Path,
+    perturbation: Sequence[Block],
 ) -> str:
     sections: list[Block] = []
     for result, record in zip(protected.parts, records, strict=True):
@@ -51,6 +58,7 @@ def recipient_readme(
     if ".csv" in records[0].file or ".tsv" in records[0].file:
         notes.insert(3, "Text that a spreadsheet would run as a formula starts with an apostrophe.")
     sections += [
+        *perturbation,
         Section("The guarantee", guarantee_blocks(protected.guarantee)),
         Section("Before you analyse it", [Bullets(notes)]),
     ]

@@ -21,6 +21,9 @@ from reticent.protect.protecting import protect
 from reticent.publish.evidence import shared_sheet
 from reticent.publish.measuring import measure
 from reticent.publish.officer_report import REPORT, officer_report
+from reticent.publish.perturbing import perturbed
+from reticent.publish.perturbing_pages import recipient_blocks
+from reticent.publish.perturbing_steps import PERTURBED
 from reticent.publish.preparing import prepare
 from reticent.publish.public_claim import README
 from reticent.publish.recipient_readme import recipient_readme
@@ -87,7 +90,7 @@ def release(
         prepared = prepare(Path(recipe), None if data is None else Path(data), earlier)
     inputs = [prepared.recipe_path, *(source.path for source in prepared.sources.values())]
     require_room(folder, force, [*inputs, *([earlier / INTERNAL] if earlier else [])])
-    protected = protect(prepared.job)
+    protected, applied = perturbed(prepared, protect(prepared.job))
     records = records_of(prepared, protected, f".{format}")
     before = prepared.earlier.records if prepared.earlier else ()
     with staged(folder, force) as stage, progress("Writing and checking"):
@@ -98,10 +101,14 @@ def release(
             require(source_failures(protected, result, sheet, result.part.released), CHECK_FAILED)
         del sheets, sheet
         measures = measure(prepared, protected)
-        readme = recipient_readme(prepared, protected, records, stage.share)
+        readme = recipient_readme(
+            prepared, protected, records, stage.share, recipient_blocks(applied)
+        )
         (stage.share / README).write_text(readme, "utf-8")
-        (stage.internal / REPORT).write_text(officer_report(prepared, protected, measures), "utf-8")
-        write_manifest(stage, "release", manifest_facts(prepared, protected, records))
+        report = officer_report(prepared, protected, measures, applied)
+        (stage.internal / REPORT).write_text(report, "utf-8")
+        methods = {PERTURBED: [step.settings.method for step in prepared.steps]}
+        write_manifest(stage, "release", manifest_facts(prepared, protected, records) | methods)
     return Release(
         share=folder / SHARE,
         report=folder / INTERNAL / REPORT,
@@ -113,5 +120,5 @@ def release(
         rows_in=protected.rows_in,
         rows_dropped=protected.rows_dropped,
         optimal=protected.solution.optimal,
-        _summary=terminal_summary(prepared, protected, measures, folder),
+        _summary=terminal_summary(prepared, protected, measures, applied, folder),
     )

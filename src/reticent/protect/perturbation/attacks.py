@@ -1,6 +1,6 @@
 """The attacks that each method runs on its own output."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +21,7 @@ _SAMPLE = 50_000
 _INTERVALS = 1000
 _KNOWN = 200
 _MOST_PREFERENCES = 20
+_MEASURES = ("interval privacy", "amplification", "Shapley value")
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ class Attack:
     def __str__(self) -> str:
         where = "" if self.column is None else f" ({self.column})"
         return f"{self.name.capitalize()}{where}: {self.finding}"
+
+
+def strongest(attacks: Iterable[Attack]) -> Attack:
+    """The one with the largest share of success. Measures in other units do not compete."""
+    return max(attacks, key=lambda attack: (attack.name not in _MEASURES, attack.value))
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +61,7 @@ class Trial:
     def linkage(self) -> Iterator[Attack]:
         choices = {"record linkage": list(self.columns)}
         if self.keep:
-            choices["record linkage with the kept columns"] = [*self.columns, *self.keep]
+            choices["record linkage with the other columns"] = [*self.columns, *self.keep]
         for name, known in choices.items():
             before, after = self.source.frame[known], self.released.frame[known]
             found = distance_linkage(before, after, people=self.people)
@@ -68,7 +74,7 @@ class Trial:
             if true is None or shown is None:
                 cells = before.column(name)
                 same = cells.to_text().eq(after.column(name).to_text()).sum()
-                share = same / max(int(cells.present.sum()), 1)
+                share = int(same) / max(int(cells.present.sum()), 1)
             else:
                 share = (true == shown).sum() / max((~np.isnan(true)).sum(), 1)
             finding = f"{percent(share)} of the values are shown as they are."

@@ -134,7 +134,10 @@ def answers_in(
             continue
         if np.linalg.cond(transition.matrix) > 1e10:
             raise InputError(f"The answers in {column.name!r} no longer tell the values apart.")
-        values, inverse = pl.Series(transition.values), np.linalg.inv(transition.matrix)
+        values, inverse = (
+            pl.Series(transition.values),
+            np.linalg.inv(transition.matrix).astype(np.float64),
+        )
         answers.append(Answers(column.name, values, transition.places(column), inverse))
     return answers
 
@@ -151,7 +154,8 @@ def crossed(answers: Sequence[Answers]) -> tuple[Floats, Floats]:
     cells = np.zeros(int(whole.sum()), np.int64)
     for each in answers:
         cells = cells * len(each.values) + each.places[whole]
-    estimate = squares = np.bincount(cells, minlength=math.prod(shape)).reshape(shape) * 1.0
+    seen = np.bincount(cells, minlength=math.prod(shape)).reshape(shape)
+    estimate = squares = seen.astype(np.float64)
     for axis, each in enumerate(answers):
         if each.inverse is not None:
             estimate = (estimate.swapaxes(axis, -1) @ each.inverse).swapaxes(axis, -1)

@@ -24,4 +24,4 @@ def require_precision(name: str, numbers: Floats, step: float) -> None:
 
 
 def significant(numbers: Floats, digits: int) -> Floats:
-    return pl.Series(numbers).round_sig_figs(digits).to_numpy() + 0.0
+    return np.asarray(pl.Series(numbers).round_sig_figs(digits).to_numpy() + 0.0)

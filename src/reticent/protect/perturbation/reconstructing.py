@@ -20,7 +20,7 @@ from reticent.risk.randomizers import Noise
 METHODS = ("em", "agrawal-srikant")
 _CELLS_PER_BIN = 4
 _MOST_ROUNDS = 2000
-_LEAST_GAIN = 0.05
+_LEAST_GAIN = 0.01
 """In log-likelihood per round. Later rounds fit the noise, and make the estimate spiky."""
 
 

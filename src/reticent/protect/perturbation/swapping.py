@@ -1,6 +1,6 @@
 """Exchanging values between people: by rank, or at random within groups."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -76,6 +76,8 @@ def swap(
     """
     require_number("share", share, above=0, most=1)
     subject = Subject.read(data, columns, person, one_row_per_person, keep, missing)
+    if not isinstance(within, Iterable):
+        raise InputError('`within` is a list of columns, such as ["region"].')
     strata = [subject.table.column(name) for name in names(within)]
     if any(each.name in (*subject.columns, subject.people.column) for each in strata):
         raise InputError("`within` cannot name the person or a swapped column: nothing would move.")

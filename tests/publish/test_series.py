@@ -171,3 +171,37 @@ def test_histories_stay_safe_while_people_come_go_and_change(seed, repeats):
             rt.release(folder / "r.toml", folder / str(quarter), after=done[-1] if done else None)
             done.append(folder / str(quarter))
             assert_safe(done, 3)
+
+
+@pytest.mark.parametrize("age", ['age = "drop"', ""], ids=["dropped", "renamed"])
+def test_a_new_column_may_not_stand_in_for_a_former_quasi_column(steward, first, age):
+    table = patients(600).with_columns(months=pl.col("age") * 12).drop([] if age else "age")
+    recipe = RECIPE.replace('age = { role = "quasi", hierarchy = "age" }', age)
+    run = steward(recipe + 'months = "keep"', "--after", first, t=table)
+    assert (run.status, "'months' is new" in run.err, run.folder.exists()) == (1, True, False)
+    assert steward(recipe + 'months = "drop"', "--after", first).status == 0
+
+
+def test_the_same_people_under_new_ids_are_not_newcomers(steward, first):
+    run = steward(RECIPE, "--after", first, t=patients(600).with_columns(pl.col("id") + 5000))
+    assert (run.status, "No id in 'id'" in run.err, run.folder.exists()) == (2, True, False)
+
+
+def test_a_protected_column_that_starts_to_vary_is_not_shown_in_full(steward):
+    recipe = RECIPE.replace('id = "drop"', 'id = "pseudonym"')
+    recipe = recipe.replace("k = 11", 'k = 11\nlinkable = "person-columns"\naccept = "an enclave"')
+    visits = pl.concat([patients(600)] * 2)
+    first = steward(recipe, t=visits, out="q1").folder
+    birthday = patients(600).head(1).with_columns(pl.col("age") + 1)
+    run = steward(recipe, "--after", first, t=pl.concat([visits, birthday]))
+    assert (run.status, "they protected 'age'" in run.err, run.folder.exists()) == (1, True, False)
+
+
+def test_dates_that_safe_harbor_coarsened_stay_coarse(steward):
+    plain = RECIPE + 'admitted = "keep"'
+    harbor = plain.replace("k = 11", 'k = 11\npreset = "safe-harbor"')
+    table = patients(600).with_columns(admitted=pl.date(2024, 3, pl.col("id") % 28 + 1))
+    first = steward(harbor, t=table, out="q1").folder
+    run = steward(plain, "--after", first)
+    assert (run.status, "must stay under the Safe Harbor" in run.err) == (1, True)
+    assert steward(harbor, "--after", first).status == 0

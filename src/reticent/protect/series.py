@@ -9,7 +9,7 @@ import polars as pl
 from reticent.check.release import listed_in
 from reticent.core.arrays import Codes, Mask
 from reticent.core.columns import Encoded, encode, factorize
-from reticent.core.errors import PrivacyError
+from reticent.core.errors import InputError, PrivacyError, listed
 from reticent.core.grouping import group
 from reticent.core.text import folded_name
 from reticent.core.unit import People
@@ -42,12 +42,36 @@ class Series:
         self._first_shown = np.full(linkage.units, self.release)
         for table, shown, codes in zip(past.tables, self._earlier, people, strict=True):
             np.minimum.at(self._first_shown, codes[shown.problem.candidates], table.release)
+        self._require_returning()
+        self._require_still_protected()
         if not self.sorter(problems).past_holds():
             raise PrivacyError(
                 "No release can follow: in the earlier ones, some people's histories already fail "
                 "this standard, as happens when their rows carry different labels. Start a new "
                 "series with `series = true` under [privacy], for other recipients."
             )
+
+    def _require_returning(self) -> None:
+        """Under new ids everyone would pass for a newcomer, and get a second set of labels."""
+        now = np.concatenate(self._linkage.people[: len(self._problems)])
+        if not (self._first_shown[now] < self.release).any():
+            raise InputError(
+                f"No id in {self._job.parts[0].people.column!r} was in the earlier releases. A "
+                "series needs the same id for a person each time, so export the ids as before. If "
+                "these really are all other people, release them without --after."
+            )
+
+    def _require_still_protected(self) -> None:
+        """`person-columns` shows a quasi column in full once it varies within a person."""
+        for part, problem in zip(self._job.parts, self._problems, strict=True):
+            before = set(self._past.labels.filter(part=part.name)["column"])
+            opened = before - {folded_name(column.name) for column in problem.quasi}
+            if names := [q.name for q in part.quasi if folded_name(q.name) in opened]:
+                raise PrivacyError(
+                    f"This recipe would undo the earlier releases: they protected {listed(names)}, "
+                    'and linkable = "person-columns" would not, since it varies within a person. '
+                    "Make it the same in all of a person's rows, or drop it."
+                )
 
     def _shown(self, table: EarlierTable, codes: Codes) -> Shown:
         (part,) = (part for part in self._job.parts if part.name == table.part)

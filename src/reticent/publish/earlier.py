@@ -9,6 +9,7 @@ import polars as pl
 
 from reticent.check.claim import Rule
 from reticent.check.release import unescaped
+from reticent.check.safe_harbor import safe_harbor_failures
 from reticent.core.errors import InputError, PrivacyError, listed
 from reticent.core.text import folded_name
 from reticent.core.unit import key_spelling
@@ -77,6 +78,8 @@ class Earlier:
         by_name = {part.name: part for part in parts}
         if (names := {record.name for record in self.records}) != set(by_name):
             raise InputError(f"Every release of a series has the same tables: {listed(names)}.")
+        for part in parts:
+            _require_screenable([r for r in self.records if r.name == part.name], part)
         tables = []
         for record in self.records:
             part = by_name[record.name]
@@ -97,6 +100,20 @@ class Earlier:
         return Past(tuple(tables), self.labels)
 
 
+def _require_screenable(records: Sequence[TableRecord], part: Part) -> None:
+    """A new column is screened against today's quasi-identifiers, not against former ones."""
+    quasi = {column.name for column in part.quasi}
+    former = [name for r in records for name in r.claim.quasi if part.table.find(name) not in quasi]
+    seen = {part.table.find(name) for record in records for name in record.claim.columns}
+    new = [name for name in part.exposed if name not in seen and name not in part.accepted]
+    if former and new:
+        raise PrivacyError(
+            f"This recipe could undo the earlier releases: {listed(new)} is new, and may give back "
+            f"{listed(dict.fromkeys(former))}, which they coarsened. Keep that a quasi-identifier "
+            'under the same name, or drop the new column, or give it accept = "your reason".'
+        )
+
+
 def _require_as_strict(record: TableRecord, part: Part, standard: Standard) -> None:
     """A reader who holds two releases is held back only by the weaker standard."""
 
@@ -107,12 +124,20 @@ def _require_as_strict(record: TableRecord, part: Part, standard: Standard) -> N
     rules_now = {essence(each.model.rule(each.column)) for each in part.sensitive}
     weakened = [rule.column for rule in claim.rules if essence(rule) not in rules_now]
     opened = [name for name in claim.quasi if part.table.find(name) in part.exposed]
+    finer = [
+        name
+        for name, kind in (record.harbor or {}).items()
+        if (now := part.table.find(name)) in part.exposed
+        and safe_harbor_failures(part.name, part.table.frame, {now: kind}, record.blocked_zips)
+    ]
     if standard.k < claim.k:
         reason = f"k was {claim.k} and cannot be lower"
     elif weakened:
         reason = f"{listed(dict.fromkeys(weakened))} must stay sensitive, under the same models"
     elif opened:
         reason = f"{listed(opened)} was a quasi-identifier, and must stay one or be dropped"
+    elif finer:
+        reason = f"{listed(finer)} must stay under the Safe Harbor preset or be dropped"
     elif set(part.keys.values()) != set(claim.keys.values()):
         reason = "the same columns must be pseudonyms"
     if reason:

@@ -89,9 +89,27 @@ def _physical(cells: pl.Series, missing: int) -> np.ndarray:
 
 def factorize(text: pl.Series) -> tuple[Codes, pl.Series]:
     """Each cell's code, and the sorted distinct values with null last."""
-    values = text.unique().sort(nulls_last=True)
-    known = values.count()
-    return _physical(text.cast(pl.Enum(values[:known])), known).astype(np.int32), values
+    ranks = text.rank("dense").cast(pl.Int32)
+    codes = ranks.fill_null(ranks.fill_null(0).to_numpy().max(initial=0) + 1).to_numpy() - 1
+    holders = np.zeros(codes.max(initial=-1) + 1, np.int64)
+    holders[codes] = np.arange(len(codes))
+    return codes, text[holders]
+
+
+def categories(cells: pl.Series) -> pl.Series:
+    """What an Enum or a categorical column may hold, in the order of its codes."""
+    if isinstance(cells.dtype, pl.Enum):
+        return cells.dtype.categories.alias(cells.name)
+    return cells.to_frame().select(categories_at(0, cells)).to_series()
+
+
+def categories_at(place: int, cells: pl.Series) -> pl.Expr:
+    """As `categories`, for the categorical column at a place in a frame."""
+    # `Categories.to_series` goes through Python, value by value.
+    count = (pl.nth(place).to_physical().max().cast(pl.UInt32) + 1).fill_null(0)
+    return (
+        pl.int_range(count, dtype=pl.UInt32).cat.to(cells.dtype).cast(pl.String).alias(cells.name)
+    )
 
 
 def categorized(cells: pl.Series) -> tuple[np.ndarray, pl.Series]:
@@ -99,10 +117,8 @@ def categorized(cells: pl.Series) -> tuple[np.ndarray, pl.Series]:
     if not isinstance(cells.dtype, pl.Categorical | pl.Enum):
         text = cells if cells.dtype == pl.String else as_text(cells)
         cells = text.cast(pl.Categorical(pl.Categories.random()))
-    listing = cells.dtype.categories  # type: ignore[attr-defined]
-    categories = listing if isinstance(listing, pl.Series) else listing.to_series()
-    texts = categories.alias(cells.name).append(pl.Series([None], dtype=pl.String))
-    return _physical(cells, len(categories)), texts
+    texts = categories(cells).extend_constant(None, 1)
+    return _physical(cells, len(texts) - 1), texts
 
 
 def encode(cells: pl.Series, origin: Origin | None = None) -> Encoded:

@@ -1,6 +1,7 @@
 """Cells as text: the one spelling that every reader and every frame is brought to."""
 
 import unicodedata
+from typing import Literal
 
 import polars as pl
 
@@ -27,9 +28,15 @@ def as_text(cells: pl.Series) -> pl.Series:
     return text.replace("", None) if (text == "").any() else text
 
 
+def normalized(text: pl.Series, form: Literal["NFC", "NFKC"]) -> pl.Series:
+    """One coding of accents. ASCII needs none, and is far quicker to recognise than to recode."""
+    is_ascii = (text.str.len_bytes() == text.str.len_chars()).all()
+    return text if is_ascii else text.str.normalize(form)
+
+
 def folded(text: pl.Series) -> pl.Series:
     """The form in which cells that differ only in case, spacing or accent coding are equal."""
-    return text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+    return normalized(text, "NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
 
 
 def folded_name(name: str) -> str:

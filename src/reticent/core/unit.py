@@ -64,7 +64,9 @@ def people_of(table: Table, person: str | None, one_row_per_person: bool) -> Peo
 
 def key_spelling(ids: pl.Series) -> pl.Series:
     """One spelling for each id: P17 and p17, or 17 and 017, as two people overstate a class."""
-    return folded(ids).str.replace(r"^0*(\d+)(\.0+)?$", "${1}")
+    ids = folded(ids)
+    padded = ids.str.contains(r"^0|\.0").any()
+    return ids.str.replace(r"^0*(\d+)(\.0+)?$", "${1}") if padded else ids
 
 
 def as_key(ids: Encoded) -> Encoded:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import polars as pl
 
-from reticent.core.text import as_text, folded
+from reticent.core.columns import categories, categories_at
+from reticent.core.text import as_text, folded, normalized
 
 
 def text_dtype() -> pl.Categorical:
@@ -26,25 +27,10 @@ def categorical(cells: pl.Series) -> pl.Series:
     return (cells.cast(pl.String) if is_text(cells.dtype) else as_text(cells)).cast(text_dtype())
 
 
-def categories(cells: pl.Series) -> pl.Series:
-    """What an Enum or a column from `categorical` may hold, in the order of its codes."""
-    if isinstance(cells.dtype, pl.Enum):
-        return cells.dtype.categories.alias(cells.name)
-    return cells.to_frame().select(_categories(0, cells)).to_series()
-
-
-def _categories(place: int, cells: pl.Series) -> pl.Expr:
-    # `Categories.to_series` goes through Python, value by value.
-    count = (pl.nth(place).to_physical().max() + 1).fill_null(0)
-    return (
-        pl.int_range(count, dtype=pl.UInt32).cat.to(cells.dtype).cast(pl.String).alias(cells.name)
-    )
-
-
 def columns_holding(frame: pl.DataFrame, test: Callable[[pl.Series], pl.Series]) -> set[str]:
     """The categorical columns in which some value passes a test, found in one pass."""
     lists = frame.select(
-        _categories(place, column).implode()
+        categories_at(place, column).implode()
         for place, column in enumerate(frame)
         if is_plain(column)
     )
@@ -61,7 +47,7 @@ def tidied(frame: pl.DataFrame, missing: Sequence[str] = ()) -> pl.DataFrame:
     """Categorical text stripped, with one coding of accents, and null where empty or missing."""
 
     def tidy(values: pl.Series) -> pl.Series:
-        values = as_text(values).str.normalize("NFC")
+        values = normalized(as_text(values), "NFC")
         return values.set(is_missing(values, missing), None) if missing else values
 
     untidy = columns_holding(frame, lambda values: tidy(values).ne_missing(values))

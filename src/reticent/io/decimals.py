@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import polars as pl
 
+from reticent.core.columns import categories
 from reticent.core.table import Table
-from reticent.io.cells import categories, columns_holding, recode
+from reticent.io.cells import columns_holding, recode
 from reticent.io.numbers import MARKS, Mark, decimal_marks, respell
 
 _FIGURE = r"^[-+−–]?[0-9.,][0-9.,\s'’]*([eE][-+]?[0-9]+)?$"

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from reticent.core.arrays import Mask
-from reticent.core.columns import Origin
+from reticent.core.columns import Origin, categories
 from reticent.core.table import Table
-from reticent.io.cells import categories, tidied
+from reticent.io.cells import tidied
 from reticent.io.footer import find_footer
 from reticent.io.header import column_names, is_figure
 from reticent.io.records import Body, Row, ragged_error

@@ -8,10 +8,10 @@ from typing import Any, Protocol, TypeAlias
 
 import polars as pl
 
-from reticent.core.columns import Origin
+from reticent.core.columns import Origin, categories
 from reticent.core.errors import InputError
 from reticent.core.table import Table
-from reticent.io.cells import categories, is_plain, tidied, without_missing
+from reticent.io.cells import is_plain, tidied, without_missing
 from reticent.io.decimals import with_plain_numbers
 from reticent.io.delimited import read_delimited
 from reticent.io.numbers import parse_numbers

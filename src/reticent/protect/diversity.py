@@ -14,6 +14,7 @@ from reticent.core.arrays import Ints, Mask
 from reticent.core.columns import Encoded
 from reticent.core.text import folded
 from reticent.core.unit import People
+from reticent.protect._diversity import widest_held
 from reticent.protect.criteria import TOLERANCE, Criterion, Ruling, repeat_visitors
 from reticent.protect.models import Model
 from reticent.protect.tally import Tally
@@ -75,9 +76,10 @@ def _shared_value_test(
     pooled = pairs % (people.count + 1) == 0
 
     def all_share(holders: Tally, repeats: Tally) -> Mask:
-        heads = holders.total - repeats.total + repeats.distinct
-        counted = replace(holders, weights=np.where(pooled[holders.items], holders.weights, 1))
-        return counted.pool(value_of).largest >= heads
+        rows, most = widest_held(
+            holders.groups, holders.items, holders.weights, holders.size, value_of, pooled
+        )
+        return most >= rows - repeats.total + repeats.distinct
 
     holders = Tally.of_rows(pair_codes.astype(np.int32), ones, column.present)
     return (holders, repeat_visitors(people, column.present)), all_share

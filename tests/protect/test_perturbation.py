@@ -146,6 +146,13 @@ def test_a_kept_copy_is_seen_to_give_a_noisy_column_back(big):
     assert attack(result, "known samples") > 0.99
 
 
+def test_noise_finer_than_the_steps_between_values_is_seen_to_round_away():
+    data = {"x": np.arange(N) % 7 * 1000}
+    fine, wide = (rt.perturb.noise(data, columns="x", sd=sd, **ONE) for sd in (50, 5000))
+    assert attack(fine, "nearest value") == 1
+    assert attack(wide, "nearest value") < 0.25
+
+
 def test_each_person_gets_the_level_they_chose(big):
     wishes = np.tile([0.1, 1.0], N // 2)
     result = rt.perturb.personal_noise(big.with_columns(w=wishes), columns="x", levels="w", **ONE)

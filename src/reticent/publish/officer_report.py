@@ -9,7 +9,7 @@ from reticent.protect.summary import cautions, group_drops
 from reticent.publish.measuring import Measures
 from reticent.publish.officer_details import detail_sections
 from reticent.publish.perturbing import Applied
-from reticent.publish.perturbing_pages import caution_lines, officer_blocks
+from reticent.publish.perturbing_pages import attack_lines, caution_lines, officer_blocks
 from reticent.publish.preparing import Prepared
 from reticent.report.blocks import (
     Block,
@@ -53,6 +53,8 @@ def officer_report(
         ("Which findings held?", _findings(measures)),
         ("What changed since the last release?", _changes(prepared, protected)),
     ]
+    if applied:
+        answers.insert(1, ("How far did the strongest attacks get?", attack_lines(applied)))
     first_page: list[Block] = [
         Verdict(True, f"The threshold of k = {k} is met, on the assumptions below.", detail),
         Tiles(tiles),

@@ -62,9 +62,9 @@ def _sample(prepared: Prepared, step: Step) -> Applied:
         f"{taken:,} of {everyone:,} people were taken, and the other figures are about them. k "
         "holds even against a reader who knows who they are."
     )
-    attack = Attack("presence", taken / everyone, finding)
+    attack = Attack("share taken", taken / everyone, finding)
     done = sampled(step.settings.options["share"])
-    return Applied("the choice of people", (done,), step.settings.accept, (attack,))
+    return Applied("the sample", (done,), step.settings.accept, (attack,))
 
 
 def _refuse_marking(result: ProtectedPart, steps: list[Step]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from reticent.protect.perturbation.attacks import strongest
 from reticent.publish.perturbing import Applied
-from reticent.report.blocks import Block, Bullets, Grid, Notice, Paragraph, Section
+from reticent.report.blocks import Block, Bullets, Facts, Notice, Paragraph, Section
 
 
 def recipient_blocks(applied: Sequence[Applied]) -> list[Block]:
@@ -23,10 +23,9 @@ def caution_lines(applied: Sequence[Applied]) -> list[str]:
 
 
 def attack_lines(applied: Sequence[Applied]) -> list[str]:
-    """Each step's strongest attack; the report has them all."""
+    """Each step's strongest attack."""
     worst = [(each.title, strongest(each.attacks)) for each in applied]
-    lines = [f"  {title}, {attack.name}: {attack.finding}" for title, attack in worst]
-    return [*caution_lines(applied), *lines]
+    return [f"{title}, {attack.name}: {attack.finding}" for title, attack in worst]
 
 
 def officer_blocks(applied: Sequence[Applied]) -> list[Block]:
@@ -40,7 +39,6 @@ def officer_blocks(applied: Sequence[Applied]) -> list[Block]:
     ]
     for each in applied:
         told = [*each.done, *([f"The steward's reason: {each.reason}"] if each.reason else [])]
-        rows = [(attack.name, attack.column, attack.finding) for attack in each.attacks]
-        grid = Grid(["Attack or measure", "Column", "Result"], rows)
-        blocks.append(Section(each.title, [*map(Paragraph, told), grid]))
+        results = Facts([(attack.title, attack.finding) for attack in each.attacks])
+        blocks.append(Section(each.title, [*map(Paragraph, told), results]))
     return [Section("Perturbation, and attacks on it", blocks)]

@@ -9,7 +9,7 @@ from reticent.protect.summary import summary_of
 from reticent.publish.measuring import Measures
 from reticent.publish.officer_report import REPORT, risk_sentences
 from reticent.publish.perturbing import Applied
-from reticent.publish.perturbing_pages import attack_lines
+from reticent.publish.perturbing_pages import attack_lines, caution_lines
 from reticent.publish.preparing import Prepared
 
 
@@ -21,11 +21,8 @@ def terminal_summary(
     folder: Path,
 ) -> str:
     lines = [note for source in prepared.sources.values() for note in source.table.notes]
-    lines += [
-        summary_of(protected),
-        *risk_sentences(prepared, protected, measures),
-        *attack_lines(applied),
-    ]
+    lines += [summary_of(protected), *risk_sentences(prepared, protected, measures)]
+    lines += [*caution_lines(applied), *(f"  {line}" for line in attack_lines(applied))]
     if findings := measures.findings:
         lines.append(f"Findings that held: {sum(f.held for f in findings)} of {len(findings)}.")
         lines += [f"  Did not hold: {finding.title}" for finding in findings if not finding.held]

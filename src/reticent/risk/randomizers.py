@@ -13,9 +13,9 @@ from reticent.core.arguments import require_choice, require_number
 from reticent.core.arrays import Floats, Ints
 from reticent.core.columns import Encoded
 from reticent.core.errors import InputError
+from reticent.core.limits import MAX_RANDOMIZED_VALUES
 from reticent.core.text import as_text
 
-MAX_VALUES = 2000
 _ROOT_2, _ROOT_3 = math.sqrt(2), math.sqrt(3)
 _REACH = {"normal": 6.0, "uniform": _ROOT_3, "laplace": 14.0}
 
@@ -127,8 +127,12 @@ def spelled(values: Sequence[Any]) -> tuple[str, ...]:
 
 
 def require_values(values: Sequence[str]) -> None:
-    if not 2 <= len(values) <= MAX_VALUES or len(set(values)) < len(values) or not all(values):
+    if (
+        not 2 <= len(values) <= MAX_RANDOMIZED_VALUES
+        or len(set(values)) < len(values)
+        or not all(values)
+    ):
         raise InputError(
-            f"Answers are randomized among 2 to {MAX_VALUES:,} different values, none blank; "
-            f"there are {len(values):,}. List the possible ones, or use noise for numbers."
+            f"Answers are randomized among 2 to {MAX_RANDOMIZED_VALUES:,} different values, none "
+            f"blank; there are {len(values):,}. List the possible ones, or use noise for numbers."
         )

@@ -103,7 +103,7 @@ def _axes(before: Table, after: Table) -> Iterator[tuple[Floats, Floats, float]]
         true, released = numbers_or_none(before, source), numbers_or_none(after, shown)
         if true is None or released is None:
             texts = [before.column(source).to_text(), after.column(shown).to_text().alias(source)]
-            codes = factorize(pl.concat(texts))[0] * _OTHER_CATEGORY
+            codes = factorize(pl.concat(texts))[0].astype(np.float64) * _OTHER_CATEGORY
             yield codes[: len(before)], codes[len(before) :], _OTHER_CATEGORY
             continue
         blank = np.isnan(true)

@@ -33,9 +33,12 @@ class Attack:
     finding: str
     column: str | None = None
 
+    @property
+    def title(self) -> str:
+        return self.name.capitalize() + ("" if self.column is None else f" ({self.column})")
+
     def __str__(self) -> str:
-        where = "" if self.column is None else f" ({self.column})"
-        return f"{self.name.capitalize()}{where}: {self.finding}"
+        return f"{self.title}: {self.finding}"
 
 
 def strongest(attacks: Iterable[Attack]) -> Attack:
@@ -91,6 +94,19 @@ class Trial:
             )
             yield Attack("interval privacy", 2 * float(most), finding, name)
 
+    def snapping(self) -> Iterator[Attack]:
+        """Noise that is finer than the steps between the values can be rounded away."""
+        for name in self.columns:
+            true, shown = numbers_in(self.source, name), numbers_in(self.released, name)
+            possible = np.unique(true[~np.isnan(true)])
+            guesses = possible[np.searchsorted((possible[1:] + possible[:-1]) / 2, shown)]
+            share = float((guesses == true).sum() / (~np.isnan(true)).sum())
+            finding = (
+                f"A reader who knows which values occur, and takes the nearest, gets "
+                f"{percent(share)} exactly right."
+            )
+            yield Attack("nearest value", share, finding, name)
+
     def known_samples(self, known: int = _KNOWN) -> Iterator[Attack]:
         """Kept numbers take part, since one that is correlated gives the hidden column back."""
         before, after = self._sampled()
@@ -109,7 +125,12 @@ class Trial:
         yield Attack("spectral filtering", filtered.noise_removed, filtered.summary())
 
     def on_noise(self, noises: Mapping[str, Noise]) -> Iterator[Attack]:
-        yield from (*self.linkage(), *self.filtering(noises), *self.known_samples())
+        yield from (
+            *self.linkage(),
+            *self.filtering(noises),
+            *self.known_samples(),
+            *self.snapping(),
+        )
         for name, noise in noises.items():
             true, shown = numbers_in(self.source, name), numbers_in(self.released, name)
             shown = np.sort(shown[~np.isnan(shown)])

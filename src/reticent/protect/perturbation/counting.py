@@ -11,15 +11,13 @@ import polars as pl
 from reticent.core.arguments import names, require_number
 from reticent.core.arrays import Floats, Ints
 from reticent.core.errors import InputError, listed
+from reticent.core.limits import MAX_ESTIMATED_CELLS, MAX_ESTIMATED_COLUMN_SETS
 from reticent.core.result import Result
 from reticent.io.load import TableLike
 from reticent.protect.perturbation.reconstructing import mined
 from reticent.protect.perturbation.subject import Perturbed
 from reticent.report.words import count
 from reticent.risk.randomizers import Transition
-
-MAX_CELLS = 5_000_000
-MAX_COLUMN_SETS = 100_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,7 +91,7 @@ def itemsets(
             for added in range(known[-1] + 1 if known else 0, len(answers))
             if frequent.issuperset(combinations((*known, added), size - 1))
         ]
-        if len(grown) > MAX_COLUMN_SETS:
+        if len(grown) > MAX_ESTIMATED_COLUMN_SETS:
             raise InputError("There are too many itemsets. Raise min_count or lower max_size.")
         frequent = set()
         for chosen in grown:
@@ -145,10 +143,10 @@ def answers_in(
 def crossed(answers: Sequence[Answers]) -> tuple[Floats, Floats]:
     """The estimated table of true counts, and its standard errors."""
     shape = tuple(len(each.values) for each in answers)
-    if math.prod(shape) > MAX_CELLS:
+    if math.prod(shape) > MAX_ESTIMATED_CELLS:
         raise InputError(
-            f"Crossing {listed(each.name for each in answers)} gives more than {MAX_CELLS:,} "
-            "cells. Take fewer columns."
+            f"Crossing {listed(each.name for each in answers)} gives more than "
+            f"{MAX_ESTIMATED_CELLS:,} cells. Take fewer columns."
         )
     whole = np.all([each.places >= 0 for each in answers], axis=0)
     cells = np.zeros(int(whole.sum()), np.int64)

@@ -47,7 +47,7 @@ def multiplicative_noise(
         "All rows of a person got the same factor, so averaging them does not remove it. Their "
         "ratios survive: who knows one of a person's values learns the others."
     )
-    return subject.result(trial, done, trial.on_numbers(), repeats)
+    return subject.result(trial, done, [*trial.on_numbers(), *trial.snapping()], repeats)
 
 
 def rounding(

@@ -115,7 +115,7 @@ class Subject:
         if self.keep:
             assumptions.append(f"{listed(self.keep)}, shown unchanged, does not identify anyone.")
         guarantee = Guarantee(
-            promises=(done, repeats) if repeats and self.people.column else (done,),
+            promises=(done, repeats) if repeats and not self.people.one_row_each else (done,),
             unit=self.people.description,
             against="no reader for certain: the protection is only measured, by attacks",
             assumptions=tuple(assumptions),

@@ -42,9 +42,15 @@ class Judge:
         return Census(np.ones(self.rows, np.int64), tuple(c.tallies for c in self.criteria))
 
     def rule(self, classes: Census) -> Ruling:
-        fails, doomed = self.criteria[0].rule(classes.rows, classes.tallies[0])
-        for criterion, tallies in zip(self.criteria[1:], classes.tallies[1:], strict=True):
-            ruling = criterion.rule(classes.rows, tallies)
+        return self.rule_further(classes, self.rule_first(classes))
+
+    def rule_first(self, classes: Census) -> Ruling:
+        return self.criteria[0].rule(classes.rows, classes.tallies[0])
+
+    def rule_further(self, classes: Census, first: Ruling) -> Ruling:
+        fails, doomed = first
+        for at, criterion in enumerate(self.criteria[1:], 1):
+            ruling = criterion.rule(classes.rows, classes.tallies[at])
             fails, doomed = fails | ruling.fails, np.maximum(doomed, ruling.doomed)
         return Ruling(fails, doomed)
 

@@ -1,6 +1,7 @@
 """Global generalization: one level for each column, and the rows that fail are dropped."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from reticent.core.limits import MAX_PROVABLE_NODES
 from reticent.core.progress import progress
 from reticent.hierarchies.ladder import Ladder
 from reticent.protect.anytime import explore
+from reticent.protect.criteria import Ruling
 from reticent.protect.frequency import FrequencySet
 from reticent.protect.landscape import Landscape, Sorter
 from reticent.protect.objectives import Outcome, share_saved
@@ -33,10 +35,20 @@ class ClassSorter:
 
     def outcome(self, levels: Ints) -> Outcome:
         classes = self._frequencies.at(levels)
-        fails, doomed = self._judge.rule(classes.census)
-        sizes = classes.census.rows
-        lost = sizes * fails
-        return Outcome(sizes, lost, int(np.add.reduce(lost)), np.add.reduce(doomed), classes.pick)
+        judge, sizes = self._judge, classes.census.rows
+        by_k = judge.rule_first(classes.census)
+
+        def under(ruling: Ruling, completed: Callable[[], Outcome] | None = None) -> Outcome:
+            lost = sizes * ruling.fails
+            dropped, doomed = int(np.add.reduce(lost)), np.add.reduce(ruling.doomed)
+            return Outcome(sizes, lost, dropped, doomed, classes.pick, completed)
+
+        def in_full() -> Outcome:
+            return under(judge.rule_further(classes.census, by_k))
+
+        if len(judge.criteria) == 1:
+            return under(by_k)
+        return under(by_k, in_full) if self.problems[0].standard.k > 1 else in_full()
 
     def kept(self, levels: Ints) -> list[Mask]:
         finest = self._frequencies.finest

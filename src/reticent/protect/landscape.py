@@ -69,11 +69,17 @@ class Landscape:
             return True
         return all(map(Problem.tolerates, problems, self._sorter.kept(levels)))
 
-    def attempt(self, levels: Ints) -> Trial:
+    def _score(self, levels: Ints, outcome: Outcome) -> float:
+        allowed = outcome.dropped <= self.allowance
+        return self.objective.score(levels, outcome) if allowed else math.inf
+
+    def attempt(self, levels: Ints, *, exact: bool = True) -> Trial:
+        """Unless `exact`, a node that cannot win may get lower bounds in place of its figures."""
         outcome = self._sorter.outcome(levels)
-        score = math.inf
-        if outcome.dropped <= self.allowance:
-            score = self.objective.score(levels, outcome)
+        score = self._score(levels, outcome)
+        if outcome.completed and (exact or (score <= self.best_score and score < math.inf)):
+            outcome = outcome.completed()
+            score = self._score(levels, outcome)
         if score <= self.best_score and score < math.inf:
             rank = (score, self.coarseness_of(levels))
             if rank < (self.best_score, self.best_coarseness):

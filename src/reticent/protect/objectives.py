@@ -25,6 +25,8 @@ class Outcome:
     """Rows that are dropped, at the least, here and at all finer levels."""
     values_of: Callable[[Ints], Codes]
     """For the given classes, a member's value in each column; -1 in other tables' columns."""
+    completed: "Callable[[], Outcome] | None" = None
+    """Where only k has been judged so far: the outcome under all models, which is no better."""
 
 
 class Objective(Protocol):

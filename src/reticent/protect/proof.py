@@ -38,7 +38,7 @@ def prove(landscape: Landscape, time_limit: float) -> bool:
         )
         if node < 0:
             return True
-        trial = landscape.attempt(node // strides % shape)
+        trial = landscape.attempt(node // strides % shape, exact=False)
         tried[node] = True
         # Capped, so that nodes already ruled out are not visited again.
         lost = min(math.ceil(trial.doomed - 1e-6), landscape.allowance + 1)

@@ -1,5 +1,6 @@
 """Sparse totals by group and item: all that a privacy model needs to know about classes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -87,22 +88,39 @@ class Tally:
         return moved / max(len(shares) - 1, 1)
 
 
+class _Regrouped(Sequence[tuple[Tally, ...]]):
+    """A criterion's tallies are merged when first read: many nodes are ruled out by k alone."""
+
+    def __init__(self, finer: Sequence[tuple[Tally, ...]], group_of: Codes, size: int) -> None:
+        self._finer, self._group_of, self._size = finer, group_of, size
+        self._merged: list[tuple[Tally, ...] | None] = [None] * len(finer)
+
+    def __len__(self) -> int:
+        return len(self._merged)
+
+    def __getitem__(self, at: int) -> tuple[Tally, ...]:  # type: ignore[override]
+        if (merged := self._merged[at]) is None:
+            merged = tuple(tally.regroup(self._group_of, self._size) for tally in self._finer[at])
+            self._merged[at] = merged
+            if None not in self._merged:
+                self._finer = ()
+        return merged
+
+
 @dataclass(frozen=True, eq=False)
 class Census:
     """Groups of rows: their sizes, and for each criterion the tallies that it asked for."""
 
     rows: Ints
-    tallies: tuple[tuple[Tally, ...], ...]
+    tallies: Sequence[tuple[Tally, ...]]
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def regroup(self, group_of: Codes, size: int) -> Self:
         """Merge groups: group g joins `group_of[g]`."""
-        return type(self)(
-            _tally.add_up(self.rows, group_of, size),
-            tuple(tuple(tally.regroup(group_of, size) for tally in own) for own in self.tallies),
-        )
+        rows = _tally.add_up(self.rows, group_of, size)
+        return type(self)(rows, _Regrouped(self.tallies, group_of, size))
 
     def only(self, chosen: Mask) -> Self:
         """With all but the chosen groups emptied."""

@@ -82,3 +82,11 @@ def without_missing(cells: pl.Series, missing: Sequence[str]) -> pl.Series:
         return cells
     kept = pl.when(~pl.first().is_in(pl.lit(coded.implode()))).then(pl.first())
     return cells.to_frame().select(kept).to_series()
+
+
+def frame_without_missing(frame: pl.DataFrame, missing: Sequence[str]) -> pl.DataFrame:
+    """As `without_missing`, after one pass that clears most categorical columns."""
+    coded = {c.name: c for c in frame if isinstance(c.dtype, pl.Categorical)}
+    held = columns_holding(pl.DataFrame(coded), lambda text: is_missing(as_text(text), missing))
+    clear = coded.keys() - held
+    return pl.DataFrame([c if c.name in clear else without_missing(c, missing) for c in frame])

@@ -11,7 +11,7 @@ import polars as pl
 from reticent.core.columns import Origin, categories
 from reticent.core.errors import InputError
 from reticent.core.table import Table
-from reticent.io.cells import is_plain, tidied, without_missing
+from reticent.io.cells import frame_without_missing, is_plain, tidied
 from reticent.io.decimals import with_plain_numbers
 from reticent.io.delimited import read_delimited
 from reticent.io.numbers import parse_numbers
@@ -61,7 +61,7 @@ def load(
         table = Table(to_polars(data))
     if not missing:
         return table
-    return replace(table, frame=pl.DataFrame([without_missing(c, missing) for c in table.frame]))
+    return replace(table, frame=frame_without_missing(table.frame, missing))
 
 
 def read_frame(

@@ -1,0 +1,181 @@
+"""Sequences of events from lists and files, and named strings from FASTA files."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from reticent.core.arrays import Codes, Ints
+from reticent.core.columns import factorize
+from reticent.core.errors import InputError
+from reticent.core.text import as_text
+from reticent.io.records import SEPARATORS, lines_of
+from reticent.io.rows import read_rows
+from reticent.io.source import PathLike, existing_file, file_kind, utf8_blocks
+
+_GROUPS = (list, tuple, set, frozenset, np.ndarray)
+_SPMF_END = re.compile(r"(?:^|\s)-2\s*$", re.MULTILINE)
+
+
+@dataclass(frozen=True, eq=False)
+class Sequences:
+    """Sequences of events, each event a set of items, laid end to end."""
+
+    items: Codes
+    """Positions in `labels`, ascending within an event."""
+    event_starts: Ints
+    """Where each event starts in `items`, and where the last ends."""
+    starts: Ints
+    """Each sequence's first event, and the number of events."""
+    labels: pl.Series
+    """The distinct items, sorted: whole numbers if all are, else text."""
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @classmethod
+    def of(cls, cells: pl.Series, events: Ints, owners: Ints, count: int) -> Self:
+        """From each item with its event and its sequence, both ascending. Nulls are left out."""
+        items, labels = _coded(cells)
+        if (present := items < len(labels)).size and not present.all():
+            items, events, owners = items[present], events[present], owners[present]
+        opens = np.diff(events, prepend=-1) != 0
+        if not opens.all():
+            _, kept = np.unique(events * len(labels) + items, return_index=True)
+            items, events, owners = items[kept], events[kept], owners[kept]
+            opens = np.diff(events, prepend=-1) != 0
+        starts = np.cumsum(np.bincount(owners[opens] + 1, minlength=count + 1))
+        return cls(items, np.append(np.flatnonzero(opens), len(items)), starts, labels)
+
+
+def from_lists(sequences: Iterable[Any]) -> Sequences:
+    """Each element of a sequence is an event: one item, or a list, tuple or set of items."""
+    rows = list(sequences)
+    if not all(issubclass(kind, list | tuple | np.ndarray) for kind in set(map(type, rows))):
+        raise InputError(
+            "Each sequence must be a list of events, such as ['a', ['b', 'c']]. Turn a text into "
+            "one with text.split() or list(text)."
+        )
+    owners = np.repeat(np.arange(len(rows)), np.fromiter(map(len, rows), np.int64, len(rows)))
+    flat = list(chain.from_iterable(rows))
+    events = np.arange(len(flat))
+    kinds = set(map(type, flat))
+    if any(issubclass(kind, _GROUPS) for kind in kinds):
+        grouped = [event if isinstance(event, _GROUPS) else (event,) for event in flat]
+        events = np.repeat(events, list(map(len, grouped)))
+        owners, flat = owners[events], list(chain.from_iterable(grouped))
+        kinds = set(map(type, flat))
+    return Sequences.of(_series(flat, kinds), events, owners, len(rows))
+
+
+def read_sequences(path: PathLike) -> Sequences:
+    """Read one sequence a line, its items apart by spaces, commas, semicolons or tabs.
+
+    In SPMF's form a line ends in -2, and -1 ends an event; without any -1, each item is an event.
+    """
+    file = existing_file(path)
+    if file_kind(file) == "workbook":
+        return _from_rows(file)
+    text = _text(file)
+    lines = pl.Series(lines_of(text), dtype=pl.String).str.strip_chars()
+    if _SPMF_END.search(text) or ".spmf" in file.name.lower():
+        return _from_spmf(lines, file.name)
+    lines = lines.filter(lines != "")
+    if lines.str.contains_any([*SEPARATORS, '"']).any():
+        return _from_rows(file)
+    cells, owners = _words(lines)
+    return Sequences.of(cells, np.arange(len(cells)), owners, len(lines))
+
+
+def read_fasta(path: PathLike) -> pl.DataFrame:
+    """The `name` (a header's first word) and the `sequence`, in capitals, of each record."""
+    file = existing_file(path)
+    names: list[str] = []
+    parts: list[list[str]] = []
+    for number, line in enumerate(map(str.strip, lines_of(_text(file))), 1):
+        if line.startswith(">"):
+            names.append(next(iter(line[1:].split()), ""))
+            parts.append([])
+        elif line and not line.startswith(";"):
+            if not parts:
+                raise InputError(
+                    f"{file.name}, row {number}: a FASTA record must start with a line `>name`."
+                )
+            parts[-1].extend(line.split())
+    strings = ["".join(lines).upper() for lines in parts]
+    return pl.DataFrame([names, strings], {"name": pl.String, "sequence": pl.String}, orient="col")
+
+
+def is_fasta(path: PathLike) -> bool:
+    file = existing_file(path)
+    if file_kind(file) != "other":
+        return False
+    return bool(re.match(rb"\s*(;.*\s+)*>", next(utf8_blocks(file), b"")))
+
+
+def _text(file: Path) -> str:
+    return b"".join(utf8_blocks(file)).decode()
+
+
+def _words(lines: pl.Series) -> tuple[pl.Series, Ints]:
+    words = lines.str.extract_all(r"\S+")
+    return words.explode(), np.repeat(np.arange(len(lines)), words.list.len().to_numpy())
+
+
+def _from_rows(file: Path) -> Sequences:
+    return from_lists(cells for _, cells in read_rows(file))
+
+
+def _from_spmf(lines: pl.Series, name: str) -> Sequences:
+    named = lines.str.extract_groups(r"^@ITEM=([0-9]+)=(.+)$").struct.unnest().drop_nulls()
+    used = lines.str.contains(r"^[^@#%]")
+    broken = used & ~lines.str.contains(r"^(([^\s-]\S*|-1)(\s+|$))*(-2)?$")
+    if broken.any():
+        raise InputError(
+            f"{name}, row {broken.arg_true()[0] + 1}: a line in SPMF's form holds items, -1 after "
+            "each event, and one -2 at its end. Mend the line."
+        )
+    cells, owners = _words(lines.filter(used))
+    ends = cells.is_in(["-1", "-2"])
+    grouped = (cells == "-1").any()
+    events = owners + np.cumsum(ends.to_numpy()) if grouped else np.arange(len(cells))
+    cells = cells.set(ends | cells.str.contains(r"^<[0-9]+>$"), None).replace(dict(named.rows()))
+    return Sequences.of(cells, events, owners, int(used.sum()))
+
+
+def _series(items: list[Any], kinds: set[type]) -> pl.Series:
+    if any(issubclass(kind, (*_GROUPS, dict)) for kind in kinds):
+        raise InputError("An event holds single items. Here one holds a list: flatten it.")
+    if kinds == {str}:
+        return pl.Series(items, dtype=pl.String)
+    if all(issubclass(kind, Integral) and kind is not bool for kind in kinds):
+        numbers = pl.Series(items, dtype=pl.Int64, strict=False)
+        if not numbers.has_nulls():
+            return numbers
+    return pl.Series(map(_spelled, items), dtype=pl.String)
+
+
+def _spelled(item: object) -> str | None:
+    if isinstance(item, float):
+        return None if np.isnan(item) else str(item).removesuffix(".0")
+    return None if item is None else str(item)
+
+
+def _coded(cells: pl.Series) -> tuple[Codes, pl.Series]:
+    """Each cell's position among the labels; past them if it is empty."""
+    distinct = cells.unique()
+    codes, labels = factorize(as_text(distinct))
+    labels = labels.drop_nulls()
+    numbers = labels.cast(pl.Int64, strict=False)
+    if len(labels) and numbers.cast(pl.String).equals(labels):
+        ranks = np.append(np.argsort(np.argsort(numbers.to_numpy())), len(labels))
+        codes, labels = ranks.astype(np.int32)[codes], numbers.sort()
+    if cells.is_empty():
+        return codes, labels
+    return cells.replace_strict(distinct, pl.Series(codes)).to_numpy(writable=True), labels

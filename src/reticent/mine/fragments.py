@@ -1,0 +1,249 @@
+"""Frequent connected subgraphs of labelled graphs, such as the fragments of molecules."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from reticent.core.arguments import require_number
+from reticent.core.arrays import Codes, Ints, Mask
+from reticent.core.errors import InputError
+from reticent.core.grouping import number_keys
+from reticent.core.limits import MAX_SUBGRAPH_MATCH_CELLS, MAX_SUBGRAPHS
+from reticent.core.progress import progress
+from reticent.core.table import Table
+from reticent.io.graphs import graph_table, read_graphs
+from reticent.io.load import TableLike, load
+from reticent.mine import _fragments as kernels
+from reticent.mine._fragments import Adjacency
+from reticent.mine.occurring import Matches, OccurringPatterns, least_count
+from reticent.mine.sequence_input import split
+
+GraphsLike: TypeAlias = TableLike | Iterable[Any]
+_NO_EDGES = np.empty((0, 4), np.int64)
+_TOO_MANY = "Raise min_count, or lower max_edges."
+
+
+class _Graphs(NamedTuple):
+    adjacency: Adjacency
+    owners: Codes
+    node_names: pl.Series
+    edge_names: pl.Series
+
+    def nodes_labelled(self, label: int) -> Codes:
+        return np.flatnonzero(self.adjacency.node_labels == label).astype(np.int32)[:, None].copy()
+
+
+class _Found(NamedTuple):
+    root_label: int
+    code: Ints
+    graphs: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Subgraphs(OccurringPatterns[GraphsLike]):
+    """`table` has `nodes` and `edges`, like the graphs, `size` in edges, `count` and `support`."""
+
+    min_count: int
+
+    def summary(self) -> str:
+        return (
+            f"{self.table.height:,} connected subgraphs, each in at least {self.min_count:,} of "
+            f"{self.total:,} graphs."
+        )
+
+    def names(self) -> pl.Series:
+        """Each subgraph as a text such as `N O O | 0-1 double, 0-2 single`."""
+        field = pl.element().struct.field
+        edge = pl.format("{}-{} {}", field("source"), field("target"), field("label"))
+        edges = self.table["edges"].list.eval(edge.str.strip_chars_end()).list.join(", ")
+        nodes = self.table["nodes"].cast(pl.List(pl.String)).list.join(" ")
+        return (nodes + " | " + edges).str.strip_suffix(" | ").alias("pattern")
+
+    def _match(self, data: GraphsLike) -> Matches:
+        frame = _frame(data)
+        return Matches(frame, frame.height, self._holders(frame))
+
+    def _holders(self, frame: pl.DataFrame) -> Iterator[Mask]:
+        graphs = _encode(frame)
+        node_codes, edge_codes = (
+            {str(name): code for code, name in enumerate(names)}
+            for names in (graphs.node_names, graphs.edge_names)
+        )
+        graph, kinds = graphs.adjacency, graphs.adjacency.kinds
+        for nodes, edges in self.table.select("nodes", "edges").iter_rows():
+            labels = [node_codes.get(str(name), -1) for name in nodes]
+            rows = [
+                (e["source"], e["target"], edge_codes.get(str(e["label"]), -1), labels[e["target"]])
+                for e in edges
+            ]
+            code = np.array(rows, np.int64).reshape(-1, 4)
+            matches = graphs.nodes_labelled(labels[0] if (code >= 0).all() else -1)
+            for edge in range(len(code)):
+                key = kernels.key_of(code, edge, matches.shape[1], kinds)
+                found = _extensions(graph, code[:edge], matches, 0)
+                matches = kernels.follow(matches, found, key, kinds)
+                if not len(matches):
+                    break
+            holders = np.zeros(frame.height, np.bool_)
+            holders[graphs.owners[matches[:, 0]]] = True
+            yield holders
+
+
+def subgraphs(
+    graphs: GraphsLike,
+    *,
+    min_count: int | None = None,
+    min_support: float | None = None,
+    min_edges: int = 1,
+    max_edges: int | None = None,
+) -> Subgraphs:
+    """Find the connected subgraphs that many graphs contain, commonest first.
+
+    Graphs are undirected. A graph may have further edges among the nodes that a subgraph matches.
+
+    Args:
+        graphs: A folder in TU format; pairs of node labels and edges, such as
+            `(["C", "O"], [(0, 1, "double")])`; or a table with columns `nodes` and `edges`.
+        min_count: The fewest graphs that must contain a subgraph.
+        min_support: The same as a share of all graphs.
+        min_edges: The fewest edges in a subgraph. With 0, single nodes count too.
+        max_edges: The most edges in a subgraph.
+    """
+    require_number("min_edges", min_edges, least=0, whole=True)
+    if max_edges is not None:
+        require_number("max_edges", max_edges, least=min_edges, whole=True)
+    frame = _frame(graphs)
+    least = least_count(frame.height, min_count, min_support)
+    encoded = _encode(frame)
+    found = [one for one in _search(encoded, least, max_edges) if len(one.code) >= min_edges]
+    found.sort(key=lambda one: (-one.graphs, len(one.code), one.root_label, one.code.tolist()))
+    return Subgraphs(_table(found, encoded, frame.height), frame.height, least)
+
+
+def _frame(data: Any) -> pl.DataFrame:
+    if isinstance(data, str | os.PathLike) and Path(data).suffix != ".parquet":
+        return read_graphs(data)
+    if isinstance(data, str | os.PathLike | Table | dict) or hasattr(data, "columns"):
+        return load(data).frame
+    return graph_table(data)
+
+
+def _encode(frame: pl.DataFrame) -> _Graphs:
+    if any(frame.schema.get(name) != pl.List for name in ("nodes", "edges")):
+        raise InputError("A table of graphs needs the columns of lists `nodes` and `edges`.")
+    nodes, edges = frame["nodes"].explode(), frame["edges"].explode()
+    sizes, degrees = (frame[n].list.len().fill_null(0).to_numpy() for n in ("nodes", "edges"))
+    if edges.dtype != pl.Struct or not {"source", "target", "label"} <= set(edges.struct.fields):
+        raise InputError("Each edge of a graph needs a `source`, a `target` and a `label`.")
+    labels = edges.struct["label"]
+    if nodes.has_nulls() or labels.has_nulls():
+        raise InputError("A node or an edge has no label. Give it one, such as 'unknown'.")
+    owners, edge_owners = (np.repeat(np.arange(frame.height), n) for n in (sizes, degrees))
+    ends = edges.struct.unnest()["source", "target"].cast(pl.Int64, strict=False).fill_null(-1)
+    low, high = np.sort(ends.to_numpy(), axis=1).T
+    _refuse(
+        edge_owners[(low < 0) | (high >= sizes[edge_owners]) | (low == high)],
+        "an edge must join two different nodes, named by their positions from 0",
+    )
+    # Labels sort as text whatever their type, so a code stays valid in any other set of graphs.
+    (node_codes, node_names), (edge_codes, edge_names) = _coded(nodes), _coded(labels)
+    low, high = (
+        (np.cumsum(sizes, dtype=np.int64) - sizes)[edge_owners] + end for end in (low, high)
+    )
+    both = {"from": np.append(low, high), "to": np.append(high, low), "by": np.tile(edge_codes, 2)}
+    arcs = pl.DataFrame(both).unique().sort("from", "to")
+    sources, targets, by = (column.to_numpy() for column in arcs)
+    _refuse(
+        owners[sources[1:][(np.diff(sources) == 0) & (np.diff(targets) == 0)]],
+        "two nodes are joined twice, with different labels. Merge the edges",
+    )
+    starts = np.cumsum(np.bincount(sources + 1, minlength=len(nodes) + 1))
+    kinds = max(len(node_names), len(edge_names), 1)
+    adjacency = Adjacency(starts, targets.astype(np.int32), by.astype(np.int32), node_codes, kinds)
+    return _Graphs(adjacency, owners.astype(np.int32), node_names, edge_names)
+
+
+def _coded(labels: pl.Series) -> tuple[Codes, pl.Series]:
+    codes = (labels.cast(pl.String).rank("dense") - 1).to_numpy().astype(np.int32)
+    return codes, labels.gather(np.unique(codes, return_index=True)[1])
+
+
+def _refuse(graphs: Ints, fault: str) -> None:
+    if len(graphs):
+        raise InputError(f"Graph {graphs[0] + 1}: {fault}.")
+
+
+def _extensions(graph: Adjacency, code: Ints, matches: Codes, held: int) -> Ints:
+    """`held` cells of matches are already in memory."""
+    room = max(MAX_SUBGRAPH_MATCH_CELLS - held, 0) // (matches.shape[1] + 7)
+    found = kernels.extensions(graph, code, matches, room)
+    if len(found) == room:
+        raise InputError(
+            f"Subgraphs of {len(code) + 1} edges fit the graphs in too many ways to hold in "
+            f"memory. {_TOO_MANY}"
+        )
+    return found
+
+
+def _search(graphs: _Graphs, least: int, max_edges: int | None) -> list[_Found]:
+    graph, kinds = graphs.adjacency, graphs.adjacency.kinds
+    stack: list[tuple[_Found, Codes]] = []
+    labelled = pl.DataFrame({"label": graph.node_labels, "owner": graphs.owners})
+    for label, count in labelled.group_by("label").n_unique().iter_rows():
+        if count >= least:
+            stack.append((_Found(label, _NO_EDGES, count), graphs.nodes_labelled(label)))
+    results: list[_Found] = []
+
+    def children(pattern: _Found, matches: Codes, held: int) -> list[tuple[_Found, Codes]]:
+        size = matches.shape[1]
+        found = _extensions(graph, pattern.code, matches, held)
+        ids, first = number_keys(found[:, 0].copy(), 2 * size * kinds * kinds)
+        counts = kernels.tally(found, ids, len(first), matches, graphs.owners)
+        grown = []
+        for at in np.flatnonzero(counts >= least):
+            key = found[first[at], 0]
+            code = kernels.add_edge(pattern.code, size, key, kinds)
+            if kernels.is_first_code(code, pattern.root_label, kinds, MAX_SUBGRAPH_MATCH_CELLS):
+                child = _Found(pattern.root_label, code, int(counts[at]))
+                grown.append((child, kernels.follow(matches, found, key, kinds)))
+        return grown
+
+    held = sum(matches.size for _, matches in stack)
+    with progress("Mining subgraphs") as show:
+        while stack:
+            pattern, matches = stack.pop()
+            results.append(pattern)
+            if len(results) > MAX_SUBGRAPHS:
+                raise InputError(f"There are more than {MAX_SUBGRAPHS:,} subgraphs. {_TOO_MANY}")
+            if len(pattern.code) != max_edges:
+                grown = children(pattern, matches, held)
+                held += sum(longer.size for _, longer in grown)
+                stack += grown
+            held -= matches.size
+            show(f"{len(results):,} found")
+    return results
+
+
+def _table(found: list[_Found], graphs: _Graphs, total: int) -> pl.DataFrame:
+    sizes = np.array([len(one.code) for one in found], np.int64)
+    counts = np.array([one.graphs for one in found], np.int64)
+    starts = np.append(0, np.cumsum(sizes))
+    source, target, edge_labels, labels = np.concatenate([_NO_EDGES, *(o.code for o in found)]).T
+    new_nodes = np.append(0, np.cumsum(source < target))[starts]
+    roots = np.array([one.root_label for one in found], np.int64)
+    nodes = graphs.node_names.gather(np.insert(labels[source < target], new_nodes[:-1], roots))
+    edges = {"source": source, "target": target, "label": graphs.edge_names.gather(edge_labels)}
+    return pl.DataFrame(
+        {
+            "nodes": split(nodes, new_nodes + np.arange(len(starts))),
+            "edges": split(pl.DataFrame(edges).to_struct(), starts),
+            "size": sizes,
+            "count": counts,
+            "support": counts / max(total, 1),
+        }
+    )

@@ -1,0 +1,103 @@
+"""Naming each cluster by the terms of a hierarchy that it is enriched in."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.stats import false_discovery_control, hypergeom
+
+from reticent.core.arguments import require_number
+from reticent.core.columns import encode
+from reticent.core.errors import InputError
+from reticent.core.result import Result
+from reticent.core.table import Table
+from reticent.hierarchies.fitting import fit
+from reticent.hierarchies.hierarchy import HierarchyLike
+from reticent.io.load import TableLike
+from reticent.mine.clustering import NOISE, Clusters, labels_for
+from reticent.mine.features import read_table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClusterNames(Result):
+    """`table` has each `cluster`'s enriched terms, the most significant first.
+
+    `count` of its `rows` fall under the `term`, and `overall` rows do in the whole table.
+    """
+
+    table: pl.DataFrame
+    names: dict[int, str | None]
+    """Each cluster's best term, or None if it is enriched in nothing."""
+
+    def summary(self) -> str:
+        return "\n".join(f"Cluster {n}: {name or 'no term'}" for n, name in self.names.items())
+
+
+def name_clusters(
+    clusters: Clusters,
+    data: TableLike,
+    *,
+    column: str,
+    hierarchy: HierarchyLike = None,
+    top: int = 3,
+    false_discovery_rate: float = 0.05,
+) -> ClusterNames:
+    """Find the terms, at any level of a hierarchy, that a cluster holds more often than chance.
+
+    Each pair of a cluster and a term gets a hypergeometric test, and all are corrected together
+    by Benjamini and Hochberg's method. Rows without a term are left out.
+
+    Args:
+        clusters: The clustering.
+        data: A table with the columns that were clustered, or else with the same rows in order.
+        column: Each row's term, such as a diagnosis, or a list of terms.
+        hierarchy: A `Hierarchy`, a built-in one's name or a file; by default, one that suits.
+        top: The most terms for a cluster.
+        false_discovery_rate: The largest `q_value` to report.
+    """
+    require_number("top", top, least=1, whole=True)
+    require_number("false_discovery_rate", false_discovery_rate, above=0, most=1)
+    table = read_table(data, column)
+    labels = pl.Series("cluster", labels_for(clusters, table))
+    under = _memberships(table, column, hierarchy)
+    under = under.with_columns(labels.gather(under["row"]))
+    sizes = under.unique("row").group_by("cluster").len("rows")
+    # Terms that cover the same rows are one test, under the finest name.
+    terms = under.group_by("level", "term").agg(pl.col("row").sort(), "cluster")
+    terms = terms.sort("level", "term").unique("row", keep="first", maintain_order=True)
+    total = int(sizes["rows"].sum())
+    terms = terms.with_columns(overall=pl.col("row").list.len()).filter(pl.col("overall") < total)
+    pairs = terms.explode("cluster").group_by("cluster", "term", "level", "overall").len("count")
+    pairs = pairs.join(sizes, "cluster").filter(pl.col("cluster") != NOISE)
+    pairs = pairs.select("cluster", "term", pl.col("level", "count", "rows", "overall").cast(int))
+    count, rows, overall = pairs["count", "rows", "overall"].to_numpy().T
+    p = hypergeom.sf(count - 1, total, overall, rows)
+    # A term that a cluster lacks was tested too.
+    lacking = np.ones(terms.height * int((sizes["cluster"] != NOISE).sum()) - len(p))
+    q = false_discovery_control(np.append(p, lacking))[: len(p)] if len(p) else p
+    found = (
+        pairs.with_columns(lift=count * total / (rows * overall), p_value=p, q_value=q)
+        .filter(pl.col("q_value") <= false_discovery_rate, pl.col("lift") > 1)
+        .sort("cluster", "p_value", -pl.col("count") * pl.col("lift").log(), "level", "term")
+        .filter(pl.int_range(pl.len()).over("cluster") < top)
+    )
+    best = dict(found.unique("cluster", keep="first")["cluster", "term"].rows())
+    return ClusterNames(found, {n: best.get(n) for n in clusters.table["cluster"] if n != NOISE})
+
+
+def _memberships(table: Table, column: str, hierarchy: HierarchyLike) -> pl.DataFrame:
+    """Each row with every term above its own."""
+    name = table.resolve(column)
+    cells = pl.DataFrame({"term": table.frame[name]}).with_row_index("row")
+    if cells["term"].dtype in (pl.List, pl.Array):
+        cells = cells.explode("term")
+    origin = table.origin.take(cells["row"].cast(pl.Int64).to_numpy())
+    leaves = encode(cells["term"].alias(name), origin)
+    if not leaves.present.any():
+        raise InputError(f"Column {name!r} is empty, so it cannot name a cluster.")
+    ladder = fit(hierarchy, leaves)
+    levels = [
+        cells.with_columns(term=ladder.at(level).to_text(), level=level).filter(leaves.present)
+        for level in range(len(ladder.levels))
+    ]
+    return pl.concat(levels).drop_nulls().unique()

@@ -1,0 +1,206 @@
+"""Tables as the matrices that scikit-learn takes."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from reticent.core.arguments import names
+from reticent.core.arrays import Floats, Ints, Mask
+from reticent.core.errors import InputError, listed
+from reticent.core.limits import MAX_FEATURE_CELLS
+from reticent.core.table import Table
+from reticent.core.text import as_text, folded
+from reticent.io.cells import is_plain
+from reticent.io.load import TableLike, _typed, load
+from reticent.io.numbers import parse_numbers
+
+Columns: TypeAlias = str | Sequence[str] | None
+
+MOST_CATEGORIES = 100
+_NO_NUMBER = ["na", "n/a", "#n/a", "nan", "null", "none", "?", ".", "-", "–"]
+_CODE = r"^[-+]?(0[0-9]|[0-9]{16,}$)"
+
+
+def read_table(data: TableLike, *expected: Columns) -> Table:
+    """A table in which a file's columns of numbers are numbers."""
+    table = load(data, expect=[name for columns in expected for name in names(columns)])
+    if not isinstance(data, str | os.PathLike):
+        return table
+    typed = [_typed(column) if is_plain(column) else column for column in table.frame]
+    return Table(pl.DataFrame(typed), table.origin, table.notes)
+
+
+def extended(frame: pl.DataFrame, *columns: pl.Series) -> pl.DataFrame:
+    if taken := [column.name for column in columns if column.name in frame.schema]:
+        raise InputError(f"The data already has columns named {listed(taken)}. Rename them.")
+    return frame.hstack(list(columns))
+
+
+def numbers(table: Table, name: str) -> Floats:
+    """A column as numbers, with NaN where there is none. Dates count in days."""
+    cells = table.frame[table.resolve(name)]
+    if cells.dtype in (pl.Date, pl.Datetime):
+        cells = cells.dt.epoch("ms") / 86_400_000
+    elif cells.dtype.is_temporal():
+        cells = cells.to_physical()
+    elif not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
+        column = table.column(name)
+        parsed, strays = _parsed(column.values)
+        if strays.any():
+            raise InputError(
+                f"{column.where(int(strays.argmax()))} is not a number, though the column is "
+                "used as numbers. Correct or empty the cell, or leave the column out."
+            )
+        cells = parsed.gather(column.codes)
+    values: Floats = cells.cast(pl.Float64).to_numpy()
+    if np.isinf(values).any():
+        row = table.origin.row_number(int(np.isinf(values).argmax()))
+        raise InputError(f"{table.origin.name}, row {row}, column {name!r} is infinite. Empty it.")
+    return values
+
+
+def holds_numbers(table: Table, name: str) -> bool:
+    """Whether a column is numbers, even if it is text because of an `NA` or a slip."""
+    dtype = table.frame[name].dtype
+    if dtype != pl.String:
+        return dtype.is_numeric() or dtype.is_temporal() or dtype == pl.Boolean
+    values = table.column(name).values
+    parsed, strays = _parsed(values)
+    return parsed.count() > 20 * strays.sum() and not values.str.contains(_CODE).any()
+
+
+def _parsed(values: pl.Series) -> tuple[pl.Series, Mask]:
+    parsed = parse_numbers(values)
+    absent = folded(values).is_in(_NO_NUMBER).fill_null(True)
+    return parsed, (parsed.is_null() & ~absent).to_numpy()
+
+
+def _is_usable(table: Table, name: str) -> bool:
+    cells = table.frame[name]
+    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object) or not cells.count():
+        return False
+    # A text that never repeats names its row, and says nothing about any other.
+    return holds_numbers(table, name) or table.column(name).values.count() < cells.count()
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """How columns become numbers. A category gets an indicator for each of its usual values."""
+
+    categories: dict[str, pl.Series | None]
+    """For each column its values, or None if it holds numbers."""
+
+    @classmethod
+    def learn(cls, table: Table, columns: Columns, besides: Iterable[str] = ()) -> Self:
+        if len(table) < 2:
+            raise InputError(f"At least 2 rows are needed; {table.origin.name} has {len(table)}.")
+        if columns is None:
+            chosen = [name for name in table.frame.columns if _is_usable(table, name)]
+        else:
+            chosen = [table.resolve(name) for name in names(columns)]
+        if not (chosen := [name for name in chosen if name not in besides]):
+            raise InputError(
+                f"No column of {table.origin.name} is left to learn from. Name columns of "
+                "numbers or categories with columns=."
+            )
+        return cls({n: None if holds_numbers(table, n) else _usual(table, n) for n in chosen})
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.categories)
+
+    @cached_property
+    def owners(self) -> Ints:
+        """For each column of the matrix, the position in `columns` of the one it comes from."""
+        widths = [1 if values is None else len(values) for values in self.categories.values()]
+        return np.repeat(np.arange(len(widths)), widths)
+
+    @property
+    def numeric(self) -> Mask:
+        """Which columns of the matrix are not indicators."""
+        return np.array([values is None for values in self.categories.values()])[self.owners]
+
+    @property
+    def labels(self) -> list[str]:
+        return [
+            label
+            for name, values in self.categories.items()
+            for label in ([name] if values is None else [f"{name}={value}" for value in values])
+        ]
+
+    def matrix(self, table: Table) -> Floats:
+        """A missing number is NaN. A missing, rare or unseen category has no indicator set."""
+        if len(table) * len(self.owners) > MAX_FEATURE_CELLS:
+            raise InputError(
+                f"{len(table):,} rows of {len(self.owners):,} features are more than "
+                f"{MAX_FEATURE_CELLS:,} cells. Take a sample, or name fewer with columns=."
+            )
+        matrix = np.zeros((len(table), len(self.owners)), order="F")
+        starts = np.searchsorted(self.owners, range(len(self.categories)))
+        for start, (name, values) in zip(starts, self.categories.items(), strict=True):
+            if values is None:
+                matrix[:, start] = numbers(table, name)
+            else:
+                column = table.column(name)
+                places = positions(folded(column.values), values)[column.codes]
+                rows = np.flatnonzero(places >= 0)
+                matrix[rows, start + places[rows]] = 1
+        return matrix
+
+
+def positions(cells: pl.Series, values: pl.Series) -> Ints:
+    """Where each cell is among distinct texts, or -1."""
+    places = as_text(cells).cast(pl.Enum(values), strict=False).to_physical()
+    return places.cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def _usual(table: Table, name: str) -> pl.Series:
+    column = table.column(name)
+    counted = pl.DataFrame({"value": folded(column.values), "rows": column.counts}).drop_nulls()
+    ranked = counted.group_by("value").sum().sort("rows", "value", descending=[True, False])
+    return ranked["value"].head(MOST_CATEGORIES)
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Fills gaps with medians, and gives each column of numbers mean 0 and variance 1."""
+
+    fill: Floats
+    centre: Floats
+    spread: Floats
+
+    @classmethod
+    def learn(cls, matrix: Floats, scaled: Mask) -> Self:
+        gaps = np.isnan(matrix)
+        filled = np.where(gaps.all(axis=0), 0, matrix)
+        fill = np.nanmedian(filled, axis=0) if gaps.any() else np.median(filled, axis=0)
+        filled = np.where(gaps, fill, matrix)
+        varies = scaled & (np.ptp(filled, axis=0) > 0)
+        return cls(fill, filled.mean(axis=0) * scaled, np.where(varies, filled.std(axis=0), 1))
+
+    def __call__(self, matrix: Floats) -> Floats:
+        return (np.where(np.isnan(matrix), self.fill, matrix) - self.centre) / self.spread
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """Rows as points, placed in the same way for any later table."""
+
+    features: Features
+    scaling: Scaling
+
+    @classmethod
+    def learn(cls, table: Table, columns: Columns, scale: bool) -> tuple[Self, Floats]:
+        features = Features.learn(table, columns)
+        matrix = features.matrix(table)
+        scaling = Scaling.learn(matrix, features.numeric & scale)
+        return cls(features, scaling), scaling(matrix)
+
+    def read(self, data: TableLike) -> tuple[Table, Floats]:
+        table = read_table(data, self.features.columns)
+        return table, self.scaling(self.features.matrix(table))

@@ -1,0 +1,99 @@
+"""Keeping the columns that tell most."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from sklearn import feature_selection
+
+from reticent.core.arguments import require_choice, require_number
+from reticent.core.arrays import Floats
+from reticent.core.errors import InputError, listed
+from reticent.core.result import Result
+from reticent.core.table import Table
+from reticent.io.load import TableLike
+from reticent.mine.estimators import running
+from reticent.mine.features import Columns, Features, Scaling, holds_numbers, read_table
+from reticent.mine.predictor import Target
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SelectedFeatures(Result):
+    """`table` is the data without the candidates that lost."""
+
+    table: pl.DataFrame
+    columns: tuple[str, ...]
+    """The candidates that were kept, best first."""
+    scores: pl.DataFrame
+    """Every candidate `feature` and its `score`, best first."""
+
+    def summary(self) -> str:
+        return f"Kept {len(self.columns):,} of {self.scores.height:,}: {listed(self.columns)}."
+
+
+def select_features(
+    data: TableLike,
+    *,
+    top: int,
+    target: str | None = None,
+    columns: Columns = None,
+    by: Literal["f", "information", "variance"] | Callable[[pl.Series], float] | None = None,
+    seed: int = 0,
+) -> SelectedFeatures:
+    """Keep the best columns, each judged alone. A category scores as its best value does.
+
+    Judge a model of the chosen columns on rows that had no part in the choice.
+
+    Args:
+        data: A table.
+        top: How many candidates to keep.
+        target: The column that they should tell about.
+        columns: The candidates; by default, all other numbers and categories.
+        by: The F statistic (the default with a target), mutual information, variance (the default
+            without one), or a function from a column to its score.
+        seed: Fixes the estimate of mutual information.
+    """
+    require_number("top", top, least=1, whole=True)
+    require_number("seed", seed, least=0, most=2**32 - 1, whole=True)
+    by = by or ("variance" if target is None else "f")
+    table = read_table(data, target, columns)
+    aims = [] if target is None else [table.resolve(target)]
+    features = Features.learn(table, columns, besides=aims)
+    if callable(by):
+        scores = np.array([by(table.frame[name]) for name in features.columns], np.float64)
+    else:
+        require_choice("by", by, ("f", "information", "variance"))
+        if by != "variance" and not aims:
+            raise InputError(f"by={by!r} needs a target=, the column to tell about.")
+        matrix = features.matrix(table)
+        matrix = Scaling.learn(matrix, np.zeros_like(features.numeric))(matrix)
+        each = matrix.var(axis=0) if by == "variance" else _told(matrix, table, aims[0], by, seed)
+        scores = np.zeros(len(features.columns))
+        np.fmax.at(scores, features.owners, each)
+    ranked = pl.DataFrame({"feature": features.columns, "score": scores}).fill_nan(None)
+    ranked = ranked.sort("score", descending=True, nulls_last=True, maintain_order=True)
+    lost = set(ranked["feature"][int(top) :])
+    kept = pl.DataFrame([column for column in table.frame if column.name not in lost])
+    return SelectedFeatures(kept, tuple(ranked["feature"][: int(top)]), ranked)
+
+
+def _told(matrix: Floats, table: Table, name: str, by: str, seed: int) -> Floats:
+    """How much each column of the matrix tells about the target."""
+    distinct = table.column(name).values.count()
+    numeric = holds_numbers(table, name) and distinct > min(10, len(table) / 2)
+    truth, known = (Target(name, None) if numeric else Target.of_classes(table, name)).read(table)
+    matrix, truth = matrix[known], truth[known]
+    with running(feature_selection.SelectKBest()), warnings.catch_warnings(action="ignore"):
+        if by == "f":  # It warns of a constant column, which rightly scores nothing.
+            test = feature_selection.f_regression if numeric else feature_selection.f_classif
+            return np.asarray(test(matrix, truth)[0])
+        binary = np.isin(matrix, (0, 1)).all(axis=0)
+        information = (
+            feature_selection.mutual_info_regression
+            if numeric
+            else feature_selection.mutual_info_classif
+        )
+        return np.asarray(information(matrix, truth, discrete_features=binary, random_state=seed))

@@ -1,0 +1,51 @@
+"""Loops over every row."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.core.arrays import Codes, Floats, Ints, Mask
+from reticent.core.jit import kernel
+
+
+@kernel
+def grid_codes(numbers: Floats, per_unit: float, first: float, span: float, codes: Codes) -> None:
+    """Write each number's steps above the lower bound, clipped, or -1 for NaN."""
+    for row in range(len(numbers)):
+        steps = min(max(np.rint(numbers[row] * per_unit) - first, 0.0), span)
+        codes[row] = -1 if math.isnan(numbers[row]) else np.int32(steps)
+
+
+@kernel
+def choose_rows(people: Codes, rows: Ints, most: int, draws: NDArray[np.uint32]) -> Mask:
+    """Keep `most` of each person's `rows`, every such set being equally likely.
+
+    A row is kept with probability (rows still wanted) / (rows still to come). There is a draw for
+    each row of a person who has too many.
+    """
+    state = np.empty((len(rows), 2), np.int32)
+    for person in range(len(rows)):
+        state[person, 0] = most
+        state[person, 1] = rows[person]
+    kept = np.empty(len(people), np.bool_)
+    used = 0
+    for row in range(len(people)):
+        wanted, coming = state[people[row], 0], state[people[row], 1]
+        keep = (np.int64(draws[used]) * coming >> 32) < wanted
+        used += wanted < coming
+        kept[row] = keep
+        state[people[row], 0] = wanted - keep
+        state[people[row], 1] = coming - 1
+    return kept
+
+
+@kernel
+def count_and_sum(groups: Codes, size: int, codes: Codes) -> Ints:
+    """For each group, the number of codes that are not missing, and their sum."""
+    totals = np.zeros((size, 2), np.int64)
+    for row in range(len(groups)):
+        if codes[row] >= 0:
+            totals[groups[row], 0] += 1
+            totals[groups[row], 1] += codes[row]
+    return totals

@@ -1,0 +1,76 @@
+"""Cells as numbers, dates and people. Each is parsed on its own; a bad one is missing."""
+
+import numpy as np
+import polars as pl
+
+from reticent.core.arrays import Codes, Floats
+from reticent.core.columns import factorize
+from reticent.core.labels import MISSING, distinct_texts, narrow_range, spread
+from reticent.core.unit import key_spelling
+from reticent.dp.columns import Bounded
+from reticent.dp.schema import ISO_DATE
+from reticent.io.numbers import Mark, respell
+
+_TIME_OF_DAY = r"[T ]\d{1,2}:\d\d.*$"
+
+
+def numbers_of(
+    cells: pl.Series, column: Bounded, decimal: Mark | None, separator: str | None
+) -> Floats:
+    """Numbers, or dates as days since 1970, with NaN for what is neither."""
+    if column.date_format is None and (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
+        return cells.cast(pl.Float64).to_numpy()
+    if column.date_format and cells.dtype in (pl.Date, pl.Datetime):
+        return cells.dt.date().to_physical().cast(pl.Float64).to_numpy()
+    rows, texts = distinct_texts(cells)
+    if column.date_format:
+        values = _days(texts, column.date_format)
+    else:
+        values = _numbers(texts, decimal, separator)
+    return values.cast(pl.Float64).to_numpy().take(rows)
+
+
+def _days(texts: pl.Series, pattern: str) -> pl.Series:
+    bare = texts.str.replace(_TIME_OF_DAY, "")
+    days = texts.str.to_date(pattern, strict=False)
+    for spelling in dict.fromkeys((pattern, ISO_DATE)):
+        days = days.fill_null(bare.str.to_date(spelling, strict=False))
+    return days.to_physical()
+
+
+def _numbers(texts: pl.Series, decimal: Mark | None, separator: str | None) -> pl.Series:
+    """Either decimal mark is understood. Only for `1,234` and `1.234` must one be preferred."""
+    numbers = texts.cast(pl.Float64, strict=False)
+    # Outside text files, a number that was stored as one is spelled with a point.
+    doubtful = texts.is_not_null() if decimal == "," and separator else numbers.is_null()
+    if not len(places := (doubtful & texts.is_not_null()).arg_true()):
+        return numbers
+    bare = texts.gather(places).str.strip_chars("$€£¥ \u00a0").str.to_lowercase()
+    bare = bare.replace({"true": "1", "false": "0"})
+    comma_first = decimal == "," or (decimal is None and separator == ";")
+    point, comma = (respell(bare, mark).cast(pl.Float64, strict=False) for mark in (".", ","))
+    return numbers.scatter(
+        places, comma.fill_null(point) if comma_first else point.fill_null(comma)
+    )
+
+
+def labels_of(cells: pl.Series) -> tuple[Codes, pl.Series]:
+    """Codes into sorted texts. Case is kept: a spelling chosen among people's would tell on one."""
+    rows, texts = distinct_texts(cells)
+    return _numbered(rows, texts.str.normalize("NFC"))
+
+
+def person_codes(cells: pl.Series) -> Codes:
+    """Each row's person, as a code of about the size of the table or less."""
+    if span := narrow_range(cells):
+        codes = (cells.cast(pl.Int64) - span.start).fill_null(MISSING)
+        return codes.cast(pl.Int32).to_numpy()
+    if cells.dtype.is_integer():
+        return (cells.rank("dense").cast(pl.Int32) - 1).fill_null(MISSING).to_numpy()
+    rows, texts = distinct_texts(cells)
+    return _numbered(rows, key_spelling(texts))[0]
+
+
+def _numbered(rows: np.ndarray, texts: pl.Series) -> tuple[Codes, pl.Series]:
+    codes, values = factorize(texts)
+    return spread(np.where(codes < values.count(), codes, MISSING), rows), values.drop_nulls()

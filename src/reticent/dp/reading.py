@@ -1,0 +1,95 @@
+"""A table as codes that the schema defines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from reticent.core.arrays import Codes, Floats, Mask
+from reticent.core.labels import MISSING, positions
+from reticent.dp._rows import grid_codes
+from reticent.dp.columns import Bounded, Listed
+from reticent.dp.files import Cells, read_cells
+from reticent.dp.parsing import labels_of, numbers_of, person_codes
+from reticent.dp.schema import Schema
+from reticent.io.cells import without_missing
+from reticent.io.load import TableLike
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Private rows. Nothing here may be shown, not even how many there are."""
+
+    schema: Schema
+    count: int
+    codes: dict[str, Codes]
+    """For each column that was read, in the source's order; `MISSING` where there is no value."""
+    people: Codes | None
+    """Each row's person, or None when everyone has one row."""
+    labels: dict[str, pl.Series]
+    """The sorted texts behind the codes of `Unlisted` columns."""
+    headers: dict[str, str]
+    """Public: each column's name as the source spells it."""
+    separator: str | None
+    """Public: that of a text file's header."""
+
+    def where(self, kept: Mask) -> Self:
+        if kept.all():
+            return self
+        at = np.flatnonzero(kept)
+        codes = {name: codes.take(at) for name, codes in self.codes.items()}
+        people = None if self.people is None else self.people.take(at)
+        return replace(self, count=len(at), codes=codes, people=people)
+
+
+def read_rows(data: TableLike, schema: Schema, columns: Sequence[str] | None = None) -> Rows:
+    """Read columns of the schema, by default all. Rows without a person are left out.
+
+    Each person's rows are not yet capped: filter first, then call `bounded`.
+    """
+    names = schema.resolve_all(schema.columns if columns is None else columns)
+    return coded(cells_for(data, schema, names), schema, names)
+
+
+def cells_for(data: TableLike, schema: Schema, names: Sequence[str]) -> Cells:
+    """The cells of the columns and of the person, with the schema's `missing` codes emptied."""
+    needed = [*names, schema.person] if schema.person else list(names)
+    cells = read_cells(data, schema, needed or list(schema.columns)[:1])
+    codes = [str(code) for code in schema.missing]
+    return replace(cells, columns={n: without_missing(c, codes) for n, c in cells.columns.items()})
+
+
+def coded(cells: Cells, schema: Schema, names: Sequence[str]) -> Rows:
+    codes, labels = {}, {}
+    for name in (name for name in cells.columns if name in names):
+        column, stored = schema.column(name), cells.columns[name]
+        if isinstance(column, Listed):
+            codes[name] = positions(stored, column.labels.cast(pl.String))
+        elif isinstance(column, Bounded):
+            codes[name] = to_grid(
+                numbers_of(stored, column, schema.decimal, cells.separator), column
+            )
+        else:
+            codes[name], labels[name] = labels_of(stored)
+    people = person_codes(cells.columns[schema.person]) if schema.person else None
+    headers = {name: cells.columns[name].name for name in codes}
+    count = len(next(iter(cells.columns.values())))
+    rows = Rows(schema, count, codes, people, labels, headers, cells.separator)
+    return rows if people is None else rows.where(people != MISSING)
+
+
+def to_grid(numbers: Floats, column: Bounded) -> Codes:
+    codes = np.empty(len(numbers), np.int32)
+    grid_codes(
+        frozen(numbers), float(1 / column.step), float(column.first), float(column.span), codes
+    )
+    return codes
+
+
+def frozen(array: np.ndarray) -> np.ndarray:
+    """A read-only view. Polars gives both kinds, and a kernel would be compiled for each."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view

@@ -1,3 +1,4 @@
+from . import dp as dp
 from . import mine as mine
 from . import perturb as perturb
 from . import risk as risk

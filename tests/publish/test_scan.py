@@ -89,3 +89,41 @@ def test_sex_and_age_bands_survive(file, sex, age, gone, public_data, tmp_path, 
     assert gone.isdisjoint(shared.columns)
     assert shared[sex].n_unique() == 2
     assert shared[age].n_unique() >= 4
+
+
+def test_one_person_with_a_third_of_the_rows_is_capped(tmp_path):
+    table = visits(HEADERS["english"])
+    data, recipe = tmp_path / "visits.csv", tmp_path / "r.toml"
+    pl.concat([table, *[table.head(1)] * 700]).write_csv(data)
+    found = rt.scan(data, recipe)
+    assert found.feasible
+    assert "keeps at most" in found.summary()
+    assert rt.release(recipe, tmp_path / "out").table["sex"].n_unique() == 2
+    recipe.write_text(found.recipe.replace("max_rows_per_person", "# "))
+    with pytest.raises(rt.PrivacyError, match="max_rows_per_person = "):
+        rt.release(recipe, tmp_path / "uncapped")
+
+
+def test_a_title_and_a_reason_for_a_visit_are_not_simply_kept():
+    draw = np.random.default_rng(3).choice
+    table = visits(HEADERS["english"]).unique("patient_id", maintain_order=True)
+    table = table.with_columns(
+        PREFIX=draw(["Mr.", "Mrs.", "Ms."], len(table)),
+        REASONDESCRIPTION=draw(["Overdose", "Sprain", "Anemia"], len(table)),
+    )
+    assert rt.scan(table).table["role"].tail(2).to_list() == ["quasi", "sensitive"]
+
+
+@pytest.mark.parametrize(("header", "spelling"), [("Case ID", "X{}{}"), ("name", "Ann{} Lee{}")])
+def test_a_repeating_key_without_digits_is_the_person(header, spelling):
+    table = visits(HEADERS["english"], people=600)
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    pairs = (divmod(int(key[1:]), 26) for key in table["patient_id"])
+    keys = pl.Series(header, [spelling.format(letters[a], letters[b]) for a, b in pairs])
+    assert rt.scan(table.drop("patient_id", "name").with_columns(keys)).person == header
+
+
+def test_a_few_blanks_in_a_key_do_not_turn_visits_into_people():
+    table = visits(["id", *HEADERS["english"][1:]])
+    with pytest.raises(rt.InputError, match="person is missing"):
+        rt.scan(table.with_columns(pl.when(pl.int_range(pl.len()) != 7).then("id")))

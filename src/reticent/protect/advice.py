@@ -88,8 +88,10 @@ def _changes(solver: Solver) -> Iterator[str]:
     if share := _nearest(thousandths, lambda share: with_standard(max_dropped=share / 1000)):
         yield f"max_dropped = {share / 1000:g}"
     yield from _fewer_limits(job)
-    if solver.history and not job.past:
-        yield from _less_linking(job)
+    if not job.past:
+        yield from _fewer_rows(job)
+        if solver.history:
+            yield from _less_linking(job)
 
 
 def _weaker_models(job: Job) -> Iterator[str]:
@@ -136,11 +138,14 @@ def _fewer_limits(job: Job) -> Iterator[str]:
         yield f"a last level of `*` in the hierarchy of {listed(rootless)}"
 
 
-def _less_linking(job: Job) -> Iterator[str]:
+def _fewer_rows(job: Job) -> Iterator[str]:
     longest = max(int(part.people.rows.max()) for part in job.parts)
     caps = range(min(longest, job.max_rows_per_person or longest) - 1, 0, -1)
     if cap := _nearest(caps, lambda cap: replace(job, max_rows_per_person=cap)):
         yield f"max_rows_per_person = {cap}, which keeps a random choice of each person's rows"
+
+
+def _less_linking(job: Job) -> Iterator[str]:
     if not job.person_columns_only and _passes(replace(job, person_columns_only=True)):
         yield (
             'linkable = "person-columns" with accept = "your reason" under [privacy], which '

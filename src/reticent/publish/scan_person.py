@@ -18,7 +18,7 @@ def find_person(columns: list[Cells]) -> tuple[str | None, str]:
     ranked = [
         (rank, cells.distinct, -at)
         for at, cells in enumerate(columns)
-        if cells.column.name not in traits and (rank := _rank(cells, lasting))
+        if _may_be_key(cells, traits.get(cells.column.name)) and (rank := _rank(cells, lasting))
     ]
     if not ranked:
         return None, "No column seems to identify a person, so each row is taken as one person."
@@ -30,7 +30,15 @@ def find_person(columns: list[Cells]) -> tuple[str | None, str]:
     return chosen.column.name, f"{chosen.column.name!r} {why}."
 
 
-def _rank(cells: Cells, lasting: list[Cells]) -> int:
+def _may_be_key(cells: Cells, trait: Trait | None) -> bool:
+    """A key of letters alone, or a full name, also passes for one of many labels."""
+    if trait is not Trait.LABEL:
+        return trait is None
+    found = detect_in(cells)
+    return found is not None and (found.kind is not Kind.NAME or cells.share(r"\S+ .+") >= 0.9)
+
+
+def _rank(cells: Cells, lasting: list[Cells]) -> float:
     """A key that repeats outranks one that does not: counting rows as people overstates k."""
     if cells.distinct < 3 or cells.about(Topic.MEASURE, Topic.BODY, Topic.CLINICAL, Topic.AGE):
         return 0
@@ -44,7 +52,7 @@ def _rank(cells: Cells, lasting: list[Cells]) -> int:
     if cells.distinct == cells.filled:
         usable = kind not in (None, Kind.NAME) and not cells.column.has_missing
         return 1 + named if usable else 0
-    if cells.filled < (0.9 if named else 1) * len(cells.column):
+    if cells.filled < (0.9 if named or (kind is Kind.CODE and lasting) else 1) * len(cells.column):
         return 0
     stays = [_stays(trait, cells) for trait in lasting]
     if named and (cells.about(Topic.PERSON) or all(stays)):
@@ -52,6 +60,8 @@ def _rank(cells: Cells, lasting: list[Cells]) -> int:
     if not all(stays):
         return 0
     many_repeats = cells.filled - cells.distinct >= max(10, 0.1 * cells.filled)
+    if kind is Kind.NAME:  # Namesakes are common, so a person's own number outranks a name.
+        return 1.5 * many_repeats
     if kind is Kind.CODE or (stays and many_repeats and (kind or cells.share(r"\w+") == 1)):
         return 4 if kind else 3
     return 0

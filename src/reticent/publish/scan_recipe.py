@@ -8,7 +8,6 @@ from textwrap import wrap
 import tomlkit
 from tomlkit.items import InlineTable, String, Table
 
-from reticent.core.errors import InputError
 from reticent.protect.problem import Standard
 from reticent.publish.scan_roles import Advice
 
@@ -33,6 +32,7 @@ def recipe_text(
     person_note: str,
     missing: Sequence[str],
     standard: Standard,
+    max_rows_per_person: int | None,
     columns: dict[str, Advice],
 ) -> str:
     recipe = tomlkit.document()
@@ -53,6 +53,9 @@ def recipe_text(
     privacy = recipe["privacy"] = tomlkit.table()
     privacy["k"] = tomlkit.item(standard.k).comment("a guess at someone's row is right once in k")
     privacy["max_dropped"] = tomlkit.item(standard.max_dropped).comment("a share of the rows")
+    if max_rows_per_person:
+        cap = tomlkit.item(max_rows_per_person).comment("or one person would outweigh any class")
+        privacy["max_rows_per_person"] = cap
 
     listing = tomlkit.table()
     for line in _ROLES:
@@ -94,23 +97,3 @@ def seen_from(recipe: Path | None, data: Path) -> str:
         return Path(os.path.relpath(data, recipe.resolve().parent if recipe else Path())).as_posix()
     except ValueError:  # On another drive.
         return data.as_posix()
-
-
-def require_room(recipe: Path, data: Path | None, force: bool) -> None:
-    """Refuse, before any long work, a place where the recipe cannot or should not go."""
-    if recipe.is_dir():
-        raise InputError(f"{recipe} is a folder. Name a file, such as recipe.toml.")
-    if not recipe.parent.is_dir():
-        raise InputError(f"There is no folder {recipe.parent}. Create it first.")
-    if recipe.exists() and data is not None and recipe.samefile(data):
-        raise InputError(f"{recipe} is the table being read. Choose another name for the recipe.")
-    if os.path.lexists(recipe) and not force:
-        raise InputError(f"{recipe} exists. Choose another name, or replace it with --force.")
-
-
-def write_recipe(recipe: Path, text: str, force: bool) -> None:
-    try:
-        with recipe.open("w" if force else "x", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise InputError(f"{recipe} cannot be written: {error.strerror}.") from None

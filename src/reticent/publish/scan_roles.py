@@ -1,5 +1,6 @@
 """Proposing a role for each column, and trying the proposal until a release would accept it."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -28,6 +29,7 @@ from reticent.risk.screening import screen
 _MOST_QUASI = 8
 _MOST_NODES = 300_000
 _FEWEST_BANDS = 4
+_FEWEST_CLASSES = 4
 _IMPORTANCE = {Trait.AGE: 3, Trait.BIRTH: 3, Trait.SEX: 2}
 _UNORDERED = (Trait.SEX, Trait.ORIGIN, Trait.PLACE, Trait.STATUS, Trait.LABEL)
 _HOUSEHOLD = "; released, it would single out families by their members' ages and sexes"
@@ -48,20 +50,34 @@ class Proposal:
     columns: dict[str, Advice]
     feasible: bool
     """Whether a trial met the standard with these roles."""
+    max_rows_per_person: int | None
 
 
 def propose(table: Table, people: People, columns: list[Cells], standard: Standard) -> Proposal:
     """Advice for every column of the table. `columns` are those that can be read as text."""
-    draft = _Draft(table, people, standard)
+    draft = _Draft(table, people, standard, _cap(people, standard.k))
     for name in table.frame.columns:
         draft.drop(name, "it holds lists or bytes, which cannot be checked")
     open_columns = [cells for cells in columns if draft.first_look(cells)]
     draft.choose_quasi(open_columns)
     draft.drop_homogeneous()
     feasible = bool(draft.ladders) and draft.rehearse()
-    if not feasible:
+    # A cap draws other rows each time, so the release's labels may not be the trial's.
+    if not feasible or draft.cap:
         draft.drop_objectionable(draft.starred())
-    return Proposal(draft.advice, feasible)
+    return Proposal(draft.advice, feasible, draft.cap)
+
+
+def _cap(people: People, k: int) -> int | None:
+    """A cap on rows per person, where someone has too many for even one class of everybody."""
+    longest = int(people.rows.max())
+    if people.count < k or longest * k <= len(people.codes):
+        return None
+
+    def too_high(cap: int) -> bool:
+        return bool(cap * k * _FEWEST_CLASSES > np.minimum(people.rows, cap).sum())
+
+    return max(bisect_left(range(1, longest + 1), True, key=too_high), 1)
 
 
 @dataclass(eq=False)
@@ -69,6 +85,7 @@ class _Draft:
     table: Table
     people: People
     standard: Standard
+    cap: int | None
     advice: dict[str, Advice] = field(default_factory=dict)
     ladders: dict[str, Ladder] = field(default_factory=dict)
 
@@ -194,7 +211,7 @@ class _Draft:
         }
         roles = Roles(quasi, {name: [DistinctL(2)] for name in self.named("sensitive")})
         part = make_part("data", self.table, self.people, roles)
-        solution = Solver(Job((part,), self.standard)).solve()
+        solution = Solver(Job((part,), self.standard, self.cap)).solve()
         return None if solution is None else list(solution.tables[0].labels)
 
     def _give_ground(self) -> bool:

@@ -44,7 +44,7 @@ _BY_VALUES = {
     Trait.STATUS: (
         ".*(?:married|single|divorced|widow|separated|ledig|verheiratet|geschieden|mari[eé]"
         "|c[eé]libataire|casad|solter|bachelor|master|school|college|employed|retired"
-        "|husband|wife|child).*"
+        r"|husband|wife|child).*|(?:mrs?|ms|miss)\.?"
     ),
 }
 _BY_HEADER = (

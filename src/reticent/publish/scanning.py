@@ -15,17 +15,12 @@ from reticent.core.result import Result
 from reticent.core.table import Table
 from reticent.core.unit import People, people_of
 from reticent.io.load import TableLike, load
+from reticent.io.output import check_target, drafted
 from reticent.io.source import existing_file
 from reticent.protect.problem import Standard
 from reticent.publish.scan_missing import missing_codes
 from reticent.publish.scan_person import find_person
-from reticent.publish.scan_recipe import (
-    printable,
-    recipe_text,
-    require_room,
-    seen_from,
-    write_recipe,
-)
+from reticent.publish.scan_recipe import printable, recipe_text, seen_from
 from reticent.publish.scan_roles import propose
 from reticent.report.words import count, percent
 from reticent.risk.cells import Cells
@@ -35,6 +30,7 @@ from reticent.risk.uniques import Uniques, uniques_of
 
 _LARGEST_SET = 3
 _SETS_SHOWN = 5
+_ANY_NAME = ("",)
 _COUNTS = {"distinct": pl.Int64, "missing": pl.Int64}
 
 
@@ -123,7 +119,7 @@ def scan(
     source = existing_file(data) if isinstance(data, str | PathLike) else None
     target = None if recipe_path is None else Path(recipe_path)
     if target:
-        require_room(target, source, force)
+        check_target(target, force=force, inputs=[source] if source else [], endings=_ANY_NAME)
     table, codes = _read(data, list(names(missing)), sheet, names(person))
     if person is not None or one_row_per_person:
         people, notes = people_of(table, person, one_row_per_person), []
@@ -140,12 +136,18 @@ def scan(
         person_note=notes[0] if notes else "As stated when the table was scanned.",
         missing=codes,
         standard=standard,
+        max_rows_per_person=proposal.max_rows_per_person,
         columns=advice,
     )
     quasi = [cells.column for cells in columns if advice[cells.column.name].role == "quasi"]
     shown = [cells.column for cells in columns if advice[cells.column.name].role != "drop"]
     if codes:
         notes.append(f"Read as missing: {', '.join(map(repr, codes))}.")
+    if cap := proposal.max_rows_per_person:
+        notes.append(
+            f"Someone holds more than 1/{k} of all rows, so the recipe keeps at most "
+            f"{count(cap, 'row')} of each person."
+        )
     if not quasi:
         notes.append("No column can serve as a quasi-identifier, and a release needs one.")
     elif not proposal.feasible:
@@ -176,7 +178,8 @@ def scan(
         notes=(*table.notes, *notes),
     )
     if target:
-        write_recipe(target, recipe, force)
+        with drafted(target, force=force, endings=_ANY_NAME) as draft:
+            draft.write_text(recipe, "utf-8")
     return result
 
 

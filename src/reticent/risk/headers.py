@@ -131,7 +131,7 @@ _TERMS = {
         diag(nos~)? dx icd~ disease~ condition illness hiv aids std cancer diabetes depress~
         mental psych~ suicid~ abortion pregnan~ disab~ orientation same_sex sexual~
         sex_(ever|num) religio~ politic~ union convict~ crim~ offen[cs]e arrest~ drugs marijuana
-        ~income salary wages? debt readmi~ outcome cause krankheit einkommen gehalt maladie
+        ~income salary wages? debt readmi~ outcome cause reason~ krankheit einkommen gehalt maladie
         revenu salaire enfermedad ingresos? salario reddito inkomen""",
 }
 _SPELLING = str.maketrans({"~": "[a-z]*", "_": " ?"})

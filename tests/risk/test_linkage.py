@@ -116,3 +116,10 @@ def test_too_much_overlap_is_refused(monkeypatch):
     data = pl.DataFrame({"a": [f"0 to {n}" for n in range(20)]})
     with pytest.raises(InputError, match="overlap"):
         assess(data, quasi="a", against=pl.DataFrame({"a": [0] * 20}))
+
+
+def test_no_more_right_guesses_are_promised_than_the_second_table_has_people():
+    table = pl.DataFrame({"age": [30] * 50})
+    summary = assess(table, quasi=["age"], against=table.head(1)).summary()
+    assert "Right guesses" not in summary
+    assert "At most 1 of those matched" in summary

@@ -77,7 +77,9 @@ def verify(out_dir: str | PathLike[str]) -> Verification:
     else:
         failures += recount(sheets, records, internal, earlier)
     require(failures, _FAILED)
-    checked = ["No file in share/ was changed, added or removed."]
+    # The page holds the checksums of the others, and nothing in share/ holds its own.
+    but = "" if internal else f", {README} aside"
+    checked = [f"No file in share/ was changed, added or removed{but}."]
     checked += [line for sheet in sheets for line in _checks(sheet, internal is not None)]
     unchecked = [] if internal else _out_of_reach(public.tables)
     table = pl.DataFrame(
@@ -92,6 +94,10 @@ def recount(
     internal: Path | None,
     earlier: Sequence[TableRecord],
 ) -> list[str]:
+    for sheet in sheets:
+        claim = sheet.claim
+        if not {*claim.quasi, *claim.keys, *(r.column for r in claim.rules)} <= set(claim.columns):
+            return [f"{sheet.name}: the claim names a column that was not released."]
     before = [earlier_sheet(internal, record) for record in earlier] if internal else []
     failures = guarantee_failures(sheets, before)
     for sheet, record in zip(sheets, records, strict=True):

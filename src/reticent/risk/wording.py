@@ -148,10 +148,16 @@ def linkage_lines(found: Linkage, everyone: int) -> list[str]:
     ]
     if found.people_confirmed is not None:
         lines.append(f"Named rightly, by the person column: {people(found.people_confirmed)}.")
-    lines.append(
-        "Right guesses to expect, if those matched are in both tables: "
-        f"{number(round(found.expected_matches, 1))}."
-    )
+    if found.people_matched <= found.other_people:
+        lines.append(
+            "Right guesses to expect, if those matched are in both tables: "
+            f"{number(round(found.expected_matches, 1))}."
+        )
+    else:
+        lines.append(
+            f"At most {found.other_people:,} of those matched are in the second table, so the "
+            "candidates of the others are someone else."
+        )
     lines += [
         f"In {count(rows, 'row')}, {column!r} fits no value of the second table. If the two code "
         "it differently, a real attack would do better than this test."

@@ -41,6 +41,8 @@ _DATE_INSIDE = (
     rf"|{_MONTH}"
     r"[-. ]*(?:\d\d?,? )?(?:19|20)\d\d\b)"
 )
+_EVENT = r"admit(ted)?|admission|discharged?|visit(ed)?|seen|onset|start|stop|end"
+_AMOUNTS = {Topic.MEASURE, Topic.TALLY, Topic.BODY, Topic.KEY, Topic.CLINICAL, Topic.POSTCODE}
 _FLAGS = ["0", "1", "y", "n", "yes", "no", "true", "false"]
 
 
@@ -81,7 +83,10 @@ def concern(column: Encoded, hierarchy: str | None = None) -> str | None:
     counted = says("days|months|years|since|count") or share(r"^\d{1,3}$") == 1
     years = timely and share(r"^\D{0,2}(?:18|19|20)\d\d\b") > 0.5 and Topic.BODY not in about
     years = years or (Topic.BIRTH in about and says(r"\w*year|yr|yob") and digits)
-    if hierarchy == "date" or _dated(column) or years or (named_date and not counted):
+    # A spreadsheet counts days from 1900, so that 1 January 2026 is 46023.
+    event = says(_EVENT) or about & {Topic.BIRTH, Topic.DEATH}
+    serials = event and not about & _AMOUNTS and share(r"^[1-4]\d{4}(?:\.\d+)?$") > 0.8
+    if hierarchy == "date" or _dated(column) or years or serials or (named_date and not counted):
         return "birth" if Topic.BIRTH in about else "date"
     named_months = len(text) > 2 and share(f"(?i)^{_MONTH}$") > 0.5
     if named_months or share(_DATE_INSIDE) or (re.search(_DATE_PART, header) and len(text) <= 366):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import polars as pl
@@ -89,11 +89,17 @@ def _physical(cells: pl.Series, missing: int) -> np.ndarray:
 
 def factorize(text: pl.Series) -> tuple[Codes, pl.Series]:
     """Each cell's code, and the sorted distinct values with null last."""
-    ranks = text.rank("dense").cast(pl.Int32)
-    codes = ranks.fill_null(ranks.fill_null(0).to_numpy().max(initial=0) + 1).to_numpy() - 1
+    ranks = text.rank("dense")
+    if ranks.has_nulls():
+        ranks = ranks.fill_null(cast("int", ranks.max() or 0) + 1)
+    codes = ranks.to_numpy().astype(np.int32) - 1
     holders = np.zeros(codes.max(initial=-1) + 1, np.int64)
     holders[codes] = np.arange(len(codes))
     return codes, text[holders]
+
+
+def text_dtype() -> pl.Categorical:
+    return pl.Categorical(pl.Categories.random())
 
 
 def categories(cells: pl.Series) -> pl.Series:
@@ -116,8 +122,8 @@ def categorized(cells: pl.Series) -> tuple[np.ndarray, pl.Series]:
     """Each cell's position in a list of texts that ends with null, with no tidying or order."""
     if not isinstance(cells.dtype, pl.Categorical | pl.Enum):
         text = cells if cells.dtype == pl.String else as_text(cells)
-        cells = text.cast(pl.Categorical(pl.Categories.random()))
-    texts = categories(cells).extend_constant(None, 1)
+        cells = text.cast(text_dtype())
+    texts = categories(cells).append(pl.Series([None], dtype=pl.String))
     return _physical(cells, len(texts) - 1), texts
 
 
@@ -127,5 +133,5 @@ def encode(cells: pl.Series, origin: Origin | None = None) -> Encoded:
     used = np.bincount(rows, minlength=len(texts)) > 0
     # Text is tidied once per distinct value, not once per row.
     lookup = np.zeros(len(used), np.int32)
-    lookup[used], values = factorize(as_text(texts.filter(used)))
+    lookup[used], values = factorize(as_text(texts.filter(pl.Series(used))))
     return Encoded(cells.name, lookup.take(rows), values, origin or Origin())

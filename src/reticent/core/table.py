@@ -7,7 +7,7 @@ from typing import Self
 import polars as pl
 
 from reticent.core.arrays import Ints
-from reticent.core.columns import Encoded, Origin, encode
+from reticent.core.columns import Encoded, Origin, encode, text_dtype
 from reticent.core.errors import InputError, suggestion
 from reticent.core.text import folded_name
 
@@ -58,6 +58,16 @@ class Table:
         if name not in self._encoded:
             self._encoded[name] = encode(self.frame[name], self.origin)
         return self._encoded[name]
+
+    def encoded(self, names: Iterable[str]) -> list[Encoded]:
+        """As `column`, with the texts of several columns hashed side by side."""
+        names = [self.resolve(name) for name in names]
+        texts = {n: self.frame[n] for n in names if n not in self._encoded}
+        texts = {name: cells for name, cells in texts.items() if cells.dtype == pl.String}
+        casts = [pl.nth(place).cast(text_dtype()) for place in range(len(texts))]
+        for cells in pl.DataFrame(texts).select(casts):
+            self._encoded[cells.name] = encode(cells, self.origin)
+        return [self.column(name) for name in names]
 
     def take(self, rows: Ints) -> Self:
         return type(self)(self.frame[rows], self.origin.take(rows), self.notes)

@@ -61,8 +61,8 @@ def _find(values: pl.Series, leaves: pl.Series) -> Ints:
     """Each value's leaf, or -1: the same text, or else the only one that means the same."""
     if leaves.is_empty() or values.is_empty():
         return np.full(len(values), -1)
-    nearest = np.minimum(leaves.search_sorted(values).to_numpy(), len(leaves) - 1)
-    found = np.where((leaves.gather(nearest) == values).to_numpy(), nearest.astype(np.int64), -1)
+    place = {leaf: at for at, leaf in enumerate(leaves.to_list())}
+    found = np.array([place.get(value, -1) for value in values.to_list()], np.int64)
     for meaning in (folded, _number):
         if (found >= 0).all():
             break

@@ -5,12 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import polars as pl
 
-from reticent.core.columns import categories, categories_at
+from reticent.core.columns import categories, categories_at, text_dtype
 from reticent.core.text import as_text, folded, normalized
-
-
-def text_dtype() -> pl.Categorical:
-    return pl.Categorical(pl.Categories.random())
 
 
 def is_text(dtype: pl.DataType) -> bool:

@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 
 from reticent.core.arrays import Ints
+from reticent.core.columns import text_dtype
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_COLUMNS
 from reticent.core.threads import prefetched
-from reticent.io.cells import text_dtype
 
 Row: TypeAlias = tuple[int, list[str]]
 """The number of the line on which a row starts, and its cells."""

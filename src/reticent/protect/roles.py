@@ -63,6 +63,7 @@ def make_part(
     for column, reason in roles.accepted.items():
         if not isinstance(reason, str) or not reason.strip():
             raise InputError(f"The accept of column {column!r} must give a reason in words.")
+    table.encoded([*roles.quasi, *roles.sensitive])
     quasi = tuple(_quasi_column(table, *item, missing) for item in roles.quasi.items())
     caps = tuple(
         DropCap(groups_of(column.whole_ladder), settings.max_dropped)

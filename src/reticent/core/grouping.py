@@ -37,6 +37,11 @@ def group(columns: Sequence[Codes], sizes: Sequence[int]) -> Groups:
     return Groups(*number_keys(keys, space))
 
 
+def load_kernels() -> None:
+    """Pay now for the half second that Numba needs before the first kernel of a process."""
+    number_keys(np.zeros(1, np.int64), 1)
+
+
 @kernel
 def number_keys(keys: Ints, space: int) -> tuple[Codes, Codes]:
     """Dense ids for keys below `space`, and the position at which each id first appears."""

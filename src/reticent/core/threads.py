@@ -1,7 +1,8 @@
 """Using the second core while the first waits on Polars, NumPy or the disk."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -15,3 +16,12 @@ def prefetched(items: Iterable[Item]) -> Iterator[Item]:
         while (item := coming.result()) is not None:
             coming = pool.submit(next, source, None)
             yield item
+
+
+@contextmanager
+def meanwhile(chore: Callable[[], object]) -> Iterator[None]:
+    """Do a chore on another thread during the block, and wait for it at the end."""
+    with ThreadPoolExecutor(1) as pool:
+        done = pool.submit(chore)
+        yield
+        done.result()

@@ -20,6 +20,7 @@ from reticent.protect.objectives import discernibility, overall_loss
 from reticent.protect.problem import Problem, Recoded
 from reticent.protect.solving import Solution, Solver
 from reticent.risk.classes import classes_of
+from reticent.risk.drop_rates import GroupDrops, drop_rates, groups_of, is_grouping
 from reticent.risk.screening import Screening, screen
 
 
@@ -42,6 +43,15 @@ class ProtectedPart:
         """Each input row's class."""
         labels = [column for column in self.recoded.labels if column.name in self.claim.quasi]
         return classes_of(labels, self.part.people).groups.ids
+
+    @cached_property
+    def group_drops(self) -> list[GroupDrops]:
+        """How each group fared, for every column that divides people into groups."""
+        part = self.part
+        exposed = [column for n in part.exposed if is_grouping(column := part.table.column(n))]
+        columns = [*(groups_of(column.whole_ladder) for column in part.quasi), *exposed]
+        dropped = np.flatnonzero(~self.recoded.kept)
+        return [drop_rates(column, dropped) for column in columns]
 
     def labels(self) -> dict[str, pl.Series]:
         """The quasi columns as released."""

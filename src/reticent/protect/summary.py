@@ -6,16 +6,7 @@ from reticent.protect.by_class_notes import by_class_notes
 from reticent.protect.problem import MEAN_METHODS
 from reticent.protect.protecting import Protected, ProtectedPart
 from reticent.report.words import count, percent
-from reticent.risk.drop_rates import GroupDrops, drop_rates, groups_of, is_grouping, vanished
-
-
-def group_drops(result: ProtectedPart) -> list[GroupDrops]:
-    """How each group fared, for every column that divides people into groups."""
-    part = result.part
-    exposed = [column for name in part.exposed if is_grouping(column := part.table.column(name))]
-    columns = [*(groups_of(column.whole_ladder) for column in part.quasi), *exposed]
-    dropped = np.flatnonzero(~result.recoded.kept)
-    return [drop_rates(column, dropped) for column in columns]
+from reticent.risk.drop_rates import vanished
 
 
 def rows_capped(result: ProtectedPart) -> int:
@@ -47,7 +38,7 @@ def cautions(protected: Protected) -> list[str]:
     lines = []
     for result in protected.parts:
         if result.rows_dropped:
-            lines += vanished(group_drops(result))
+            lines += vanished(result.group_drops)
         if capped := rows_capped(result):
             lines.append(f"{count(capped, 'row')} went to the cap on rows per person.")
         if open_columns := [q.name for q in result.part.quasi if q.name not in result.claim.quasi]:

@@ -15,6 +15,7 @@ from reticent.protect.job import Job
 from reticent.protect.objectives import overall_loss
 from reticent.protect.protecting import Protected, protect
 from reticent.publish.measuring import measure
+from reticent.publish.perturbing import perturbed
 from reticent.publish.preparing import Prepared, prepare
 from reticent.report.words import percent
 
@@ -170,7 +171,8 @@ def _neighbours(job: Job, own: Protected | None, ks: Sequence[int]) -> Iterator[
 
 
 def _option(prepared: Prepared, protected: Protected, lines: tuple[str, ...]) -> Option:
-    measures = measure(replace(prepared, job=protected.job), protected)
+    changed = replace(prepared, job=protected.job)
+    measures = measure(changed, perturbed(changed, protected)[0])
     after = [risk.after for risk in measures.risks]
     tables = [(each.part, each.recoded) for each in protected.parts]
     losses = [recoded.column_losses[q.name] for part, recoded in tables for q in part.quasi]

@@ -8,7 +8,7 @@ from reticent.io.numbers import parse_numbers
 from reticent.protect.problem import QuasiColumn
 from reticent.protect.protecting import Protected, ProtectedPart
 from reticent.protect.safe_harbor import checklist_blocks
-from reticent.protect.summary import group_drops, method_notes, search_verdict
+from reticent.protect.summary import method_notes, search_verdict
 from reticent.publish.measuring import Measures, TableRisk
 from reticent.publish.preparing import Prepared
 from reticent.publish.recipient_readme import treatment
@@ -173,7 +173,7 @@ def _drops(result: ProtectedPart) -> list[Block]:
     """Every group of a quasi column; of the other columns, those that lost clearly more."""
     overall = result.rows_dropped / result.problem.rows_in
     grids: list[Block] = []
-    for at, column in enumerate(group_drops(result)):
+    for at, column in enumerate(result.group_drops):
         rates = column.dropped / np.maximum(column.rows, 1)
         order = np.argsort(-rates, kind="stable")
         if at >= len(result.part.quasi):

@@ -5,7 +5,7 @@ from datetime import date
 
 from reticent.core.errors import listed
 from reticent.protect.protecting import Protected
-from reticent.protect.summary import cautions, group_drops
+from reticent.protect.summary import cautions
 from reticent.publish.measuring import Measures
 from reticent.publish.officer_details import detail_sections
 from reticent.publish.perturbing import Applied
@@ -128,7 +128,7 @@ def _dropped(protected: Protected) -> str:
     rates = [
         (dropped / rows, f"{column.column} {group} ({percent(dropped / rows)} of {rows:,})")
         for result in protected.parts
-        for column in group_drops(result)
+        for column in result.group_drops
         for group, rows, dropped in zip(column.groups, column.rows, column.dropped, strict=True)
         if rows >= _NOTABLE_GROUP and 2 * share * rows < dropped < rows
     ]

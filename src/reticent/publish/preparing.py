@@ -7,7 +7,9 @@ from pathlib import Path
 import polars as pl
 
 from reticent.core.errors import InputError, PrivacyError, listed
+from reticent.core.grouping import load_kernels
 from reticent.core.table import Table
+from reticent.core.threads import meanwhile
 from reticent.core.unit import People, people_of
 from reticent.io.load import load
 from reticent.protect.date_shifts import draw_shifts, shifted
@@ -69,7 +71,8 @@ def prepare(recipe_path: Path, data: Path | None = None, after: Path | None = No
     earlier = None if after is None else Earlier.read(after)
     if series:
         refuse_series(recipe, earlier)
-    sources = {name: _read(recipe, name, folder, data) for name in recipe.all_tables}
+    with meanwhile(load_kernels):
+        sources = {name: _read(recipe, name, folder, data) for name in recipe.all_tables}
     steps = steps_of(recipe, sources)
     sources = with_sample(steps, sources)
     shifts = _shifts(recipe, sources, earlier)

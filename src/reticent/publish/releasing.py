@@ -1,6 +1,7 @@
 """`rt.release`: a recipe in, a checked release and its report out."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -14,17 +15,17 @@ from reticent.core.guarantee import Guarantee
 from reticent.core.progress import progress
 from reticent.core.result import Result
 from reticent.handover.manifest import write_manifest
-from reticent.handover.staging import INTERNAL, SHARE, require_room, staged
+from reticent.handover.staging import INTERNAL, SHARE, Stage, require_room, staged
 from reticent.io.write import read_written
 from reticent.protect.checking import CHECK_FAILED, source_failures
-from reticent.protect.protecting import protect
-from reticent.publish.evidence import shared_sheet
-from reticent.publish.measuring import measure
+from reticent.protect.protecting import Protected, protect
+from reticent.publish.evidence import TableRecord, shared_sheet
+from reticent.publish.measuring import Measures, measure
 from reticent.publish.officer_report import REPORT, officer_report
-from reticent.publish.perturbing import perturbed
+from reticent.publish.perturbing import Applied, perturbed
 from reticent.publish.perturbing_pages import recipient_blocks
 from reticent.publish.perturbing_steps import PERTURBED
-from reticent.publish.preparing import prepare
+from reticent.publish.preparing import Prepared, prepare
 from reticent.publish.public_claim import README
 from reticent.publish.recipient_readme import recipient_readme
 from reticent.publish.terminal import terminal_summary
@@ -92,23 +93,18 @@ def release(
     require_room(folder, force, [*inputs, *([earlier / INTERNAL] if earlier else [])])
     protected, applied = perturbed(prepared, protect(prepared.job))
     records = records_of(prepared, protected, f".{format}")
-    before = prepared.earlier.records if prepared.earlier else ()
-    with staged(folder, force) as stage, progress("Writing and checking"):
+    with (
+        staged(folder, force) as stage,
+        progress("Writing and checking"),
+        ThreadPoolExecutor(1) as beside,
+    ):
+        measured = beside.submit(measure, prepared, protected)
         write_tables(stage, prepared, protected, records)
-        sheets = [shared_sheet(stage.share, stage.internal, record) for record in records]
-        require(recount(sheets, records, stage.internal, before), CHECK_FAILED)
-        for result, sheet in zip(protected.parts, sheets, strict=True):
-            require(source_failures(protected, result, sheet, result.part.released), CHECK_FAILED)
-        del sheets, sheet
-        measures = measure(prepared, protected)
-        readme = recipient_readme(
-            prepared, protected, records, stage.share, recipient_blocks(applied)
+        described = beside.submit(
+            lambda: _describe(stage, prepared, protected, records, measured.result(), applied)
         )
-        (stage.share / README).write_text(readme, "utf-8")
-        report = officer_report(prepared, protected, measures, applied)
-        (stage.internal / REPORT).write_text(report, "utf-8")
-        methods = {PERTURBED: [step.settings.method for step in prepared.steps]}
-        write_manifest(stage, "release", manifest_facts(prepared, protected, records) | methods)
+        _check(stage, prepared, protected, records)
+        described.result()
     return Release(
         share=folder / SHARE,
         report=folder / INTERNAL / REPORT,
@@ -120,5 +116,32 @@ def release(
         rows_in=protected.rows_in,
         rows_dropped=protected.rows_dropped,
         optimal=protected.solution.optimal,
-        _summary=terminal_summary(prepared, protected, measures, applied, folder),
+        _summary=terminal_summary(prepared, protected, measured.result(), applied, folder),
     )
+
+
+def _check(
+    stage: Stage, prepared: Prepared, protected: Protected, records: list[TableRecord]
+) -> None:
+    """Read the files back, recount the guarantee, and compare them with the source."""
+    before = prepared.earlier.records if prepared.earlier else ()
+    sheets = [shared_sheet(stage.share, stage.internal, record) for record in records]
+    require(recount(sheets, records, stage.internal, before), CHECK_FAILED)
+    for result, sheet in zip(protected.parts, sheets, strict=True):
+        require(source_failures(protected, result, sheet, result.part.released), CHECK_FAILED)
+
+
+def _describe(
+    stage: Stage,
+    prepared: Prepared,
+    protected: Protected,
+    records: list[TableRecord],
+    measures: Measures,
+    applied: tuple[Applied, ...],
+) -> None:
+    readme = recipient_readme(prepared, protected, records, stage.share, recipient_blocks(applied))
+    (stage.share / README).write_text(readme, "utf-8")
+    report = officer_report(prepared, protected, measures, applied)
+    (stage.internal / REPORT).write_text(report, "utf-8")
+    methods = {PERTURBED: [step.settings.method for step in prepared.steps]}
+    write_manifest(stage, "release", manifest_facts(prepared, protected, records) | methods)

@@ -34,7 +34,9 @@ class Linkage:
 
     history: History
     people: tuple[Codes, ...]
+    """For each table, each row's person, numbered alike in all of them."""
     unit_of_person: Codes
+    """People who share a key's value, as a household's members do, are one unit."""
     units: int
     keys: tuple[Key, ...]
     """Keys that join rows, the one with most values first."""

@@ -78,13 +78,14 @@ def concern(column: Encoded, hierarchy: str | None = None) -> str | None:
             if says(words):
                 return f"age in {unit}"
         return "age"
-    timely = says(r"years?|yr|\w*year") or about & {Topic.BIRTH, Topic.DEATH}
+    vital = bool(about & {Topic.BIRTH, Topic.DEATH})
+    timely = says(r"years?|yr|\w*year") or vital
     named_date = says(r"(?!(up|candi|man|vali))\w*date|dt|dob|dod|timestamp|datetime") and digits
     counted = says("days|months|years|since|count") or share(r"^\d{1,3}$") == 1
     years = timely and share(r"^\D{0,2}(?:18|19|20)\d\d\b") > 0.5 and Topic.BODY not in about
-    years = years or (Topic.BIRTH in about and says(r"\w*year|yr|yob") and digits)
+    years = years or (Topic.BIRTH in about and says(r"\w*year|yr|yob") and digits > 0)
     # A spreadsheet counts days from 1900, so that 1 January 2026 is 46023.
-    event = says(_EVENT) or about & {Topic.BIRTH, Topic.DEATH}
+    event = says(_EVENT) or vital
     serials = event and not about & _AMOUNTS and share(r"^[1-4]\d{4}(?:\.\d+)?$") > 0.8
     if hierarchy == "date" or _dated(column) or years or serials or (named_date and not counted):
         return "birth" if Topic.BIRTH in about else "date"

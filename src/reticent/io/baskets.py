@@ -64,6 +64,13 @@ class Baskets:
     def lengths(self) -> Ints:
         return np.diff(self.starts)
 
+    @property
+    def table(self) -> Table:
+        """The source, for a caller that names one of its columns."""
+        if self.source is None:
+            raise InputError("A column is named, but these baskets have no columns.")
+        return self.source
+
     def find(self, items: pl.Series) -> Codes:
         """Each item's code, or -1. The number 7 and the text "7" are the same item."""
         if items.dtype == pl.Categorical:
@@ -132,10 +139,12 @@ def read_baskets(
         layout: Whether a text file is "lines" of baskets or a "table", where that is not plain.
     """
     require_choice("layout", layout, ("auto", "lines", "table"))
-    if isinstance(data, Baskets):
-        return data
     columns, ignore, missing = names(columns), names(ignore), names(missing)
     named = [name for name in (basket, item, *columns, *ignore) if name is not None]
+    if isinstance(data, Baskets):
+        if named or missing:
+            raise InputError("These baskets are read already. To name columns, give their table.")
+        return data
     is_path = isinstance(data, str | os.PathLike)
     if named and (layout == "lines" or not (is_path or is_table(data))):
         raise InputError(f"Column {named[0]!r} is named, but these baskets have no columns.")

@@ -1,8 +1,14 @@
+from .association import Rules as Rules
+from .association import rules as rules
 from .cluster_names import ClusterNames as ClusterNames
 from .cluster_names import name_clusters as name_clusters
 from .clustering import Clusters as Clusters
 from .clustering import cluster as cluster
 from .clustering import refine as refine
+from .contrast import EmergingPatterns as EmergingPatterns
+from .contrast import emerging as emerging
+from .discovery import Process as Process
+from .discovery import process as process
 from .fragments import Subgraphs as Subgraphs
 from .fragments import subgraphs as subgraphs
 from .frequent import Itemsets as Itemsets
@@ -29,3 +35,5 @@ from .selecting import SelectedFeatures as SelectedFeatures
 from .selecting import select_features as select_features
 from .sequential import SequentialPatterns as SequentialPatterns
 from .sequential import sequences as sequences
+from .subgroup_discovery import Subgroups as Subgroups
+from .subgroup_discovery import subgroups as subgroups

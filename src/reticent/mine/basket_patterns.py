@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from reticent.core.arguments import names
+from reticent.core.arrays import Codes
 from reticent.core.errors import InputError, listed
 from reticent.io.baskets import (
     Baskets,
@@ -29,6 +31,8 @@ class BasketPatterns(OccurringPatterns[BasketsLike]):
 
     def read(self, data: BasketsLike) -> Baskets:
         """Other data as baskets, read as the mined data was."""
+        if isinstance(data, Baskets):
+            return data
         if isinstance(data, str | os.PathLike) or is_table(data):
             return read_baskets(data, **self.reading)
         return read_baskets(data, missing=self.reading.get("missing", ()))
@@ -71,3 +75,25 @@ def item_codes(name: str, items: Item | Iterable[Item], baskets: Baskets) -> tup
             "case; an item of a table reads column=value."
         )
     return tuple(np.unique(codes).tolist())
+
+
+def ignoring(reading: Reading, column: str | None) -> Reading:
+    """The same reading, in which a column gives no items."""
+    if column is None:
+        return reading
+    return reading | Reading(ignore=(*names(reading.get("ignore")), column))
+
+
+def per_basket(baskets: Baskets, column: str, codes: Codes) -> Codes:
+    """A code per row of the baskets' table as one per basket."""
+    if baskets.owners is None or baskets.source is None:
+        return codes
+    shared = np.empty(len(baskets), np.int32)
+    shared[baskets.owners] = codes
+    if (differs := shared[baskets.owners] != codes).any():
+        origin = baskets.source.origin
+        raise InputError(
+            f"{origin.name}, row {origin.row_number(int(differs.argmax()))}, column {column!r} "
+            "differs from another row of its basket. Give each basket one value."
+        )
+    return shared

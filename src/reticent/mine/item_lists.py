@@ -1,6 +1,6 @@
 """Many itemsets as flat arrays of codes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -37,6 +37,11 @@ class ItemLists:
     @classmethod
     def rows_of(cls, matrix: Codes) -> Self:
         return cls(np.arange(len(matrix) + 1) * matrix.shape[1], matrix.ravel())
+
+    @classmethod
+    def stacked(cls, matrices: Sequence[Codes]) -> Self:
+        heights, widths = np.array([matrix.shape for matrix in matrices]).T
+        return cls.sized(widths.repeat(heights), np.concatenate(matrices, axis=None))
 
     def __len__(self) -> int:
         return len(self.starts) - 1

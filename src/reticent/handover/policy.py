@@ -201,7 +201,7 @@ PolicyLike: TypeAlias = Policy | str | PathLike[str] | Sequence[Policy | str | P
 
 def policy_of(given: PolicyLike) -> Policy:
     """One policy from one or several, each a `Policy` or its file."""
-    several = given if isinstance(given, list | tuple) else [given]
+    several: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
     if not several or not all(isinstance(one, Policy | str | PathLike) for one in several):
         raise InputError("A policy is a TOML file or an rt.Policy, or a list of them.")
     return reduce(Policy.__and__, (p if isinstance(p, Policy) else Policy.read(p) for p in several))
@@ -265,4 +265,4 @@ def _stricter(a: Allow, b: Allow) -> Allow | None:
         least |= {"epsilon": min(a.epsilon, b.epsilon), "delta": min(a.delta, b.delta)}
     if a.min_count and b.min_count:
         least["min_count"] = max(a.min_count, b.min_count)
-    return Allow(**scope, **least) if least else None
+    return Allow.model_validate(scope | least) if least else None

@@ -1,0 +1,12 @@
+from . import ops as ops
+from .conditions import col as col
+from .listing import catalogue as catalogue
+from .operators import Mining as Mining
+from .operators import operator as operator
+from .plan import Plan as Plan
+from .plan import source as source
+from .searching import Search as Search
+from .searching import cross_validated as cross_validated
+from .searching import search as search
+from .sharing import Shared as Shared
+from .store import Store as Store

@@ -1,0 +1,95 @@
+"""The library's functions as operators: one line each, and none imported before it is used."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import reticent
+from reticent.algebra import ops, shapes
+from reticent.algebra.operators import Mining, Operator, marked, operator
+from reticent.core.errors import SignatureError
+
+
+def _derives(task: str, data: str = "tables", **traits: Any) -> dict[str, Any]:
+    return {"flow": "derives", "task": task, "data": data, **traits}
+
+
+def _protects(flow: str, **traits: Any) -> dict[str, Any]:
+    return {"flow": flow, "task": "protect", "reads_named": True, **traits}
+
+
+_SHOWS_NAMED = {"columns": shapes.released}
+_LENGTH = ("min_length", "max_length")
+
+# Keys are names under `rt`.
+LIBRARY: dict[str, dict[str, Any]] = {
+    "explore.discretize": _derives("prepare", rows=shapes.binned, columns=shapes.same),
+    "mine.itemsets": _derives("mine", "baskets", mining=Mining(("items", *_LENGTH), "items")),
+    "mine.sequences": _derives("mine", "sequences", mining=Mining(("length", *_LENGTH))),
+    "mine.subgraphs": _derives("mine", "graphs", mining=Mining(("size", "min_edges", "max_edges"))),
+    "mine.motifs": _derives("mine", "strings"),
+    "mine.rules": _derives("mine", "baskets"),
+    "mine.emerging": _derives("mine", "baskets"),
+    "mine.process": _derives("mine", "sequences"),
+    "mine.subgroups": _derives("mine"),
+    "mine.cluster": _derives("mine"),
+    "mine.classify": _derives("mine"),
+    "mine.regress": _derives("mine"),
+    "mine.refine": _derives("refine"),
+    "mine.name_clusters": _derives("evaluate", names=()),
+    "mine.important_features": _derives("evaluate"),
+    "mine.important_instances": _derives("evaluate"),
+    "mine.select_features": _derives("prepare", rows="drops", names=("target", "columns")),
+    "mine.reduce_dimensions": _derives("prepare", "vectors"),
+    "mine.impute": _derives("prepare", columns=shapes.same),
+    "mine.outliers": _derives("extend"),
+    "risk.assess": _derives("evaluate"),
+    "anonymize": _protects("k", **_SHOWS_NAMED),
+    "microaggregate": _protects("k", **_SHOWS_NAMED),
+    "condense": _protects("informal", **_SHOWS_NAMED),
+    "perturb.noise": _protects("informal", **_SHOWS_NAMED),
+    "perturb.correlated_noise": _protects("informal", **_SHOWS_NAMED),
+    "perturb.personal_noise": _protects("informal", reads_named=False),
+    "perturb.multiplicative_noise": _protects("informal", **_SHOWS_NAMED),
+    "perturb.rounding": _protects("informal", **_SHOWS_NAMED),
+    "perturb.swap": _protects("informal", reads_named=False),
+    "perturb.rank_swap": _protects("informal", **_SHOWS_NAMED),
+    "perturb.pram": _protects("informal", **_SHOWS_NAMED),
+    "perturb.randomized_response": _protects("informal", **_SHOWS_NAMED),
+    "perturb.block": _protects("informal", **_SHOWS_NAMED),
+    "perturb.sample": _protects("informal", **_SHOWS_NAMED),
+    "perturb.project": _protects("informal"),
+    "perturb.mask": _protects("informal"),
+    "perturb.counts": _derives("mine", "perturbed tables"),
+    "perturb.itemsets": _derives("mine", "perturbed tables"),
+    "perturb.distribution": _derives("mine", "perturbed tables"),
+    "perturb.classifier": _derives("mine", "perturbed tables"),
+}
+
+
+def _operator(name: str) -> Operator:
+    function: Any = reduce(getattr, name.split("."), reticent)
+    found = marked(function) or marked(operator(function, name=name, **LIBRARY[name]))
+    assert found is not None
+    return found
+
+
+def operator_of(function: Callable[..., Any]) -> Operator:
+    if found := marked(function):
+        return found
+    own, module = getattr(function, "__name__", ""), getattr(function, "__module__", None) or ""
+    namesakes = [name for name in LIBRARY if name.rpartition(".")[2] == own]
+    if module.startswith("reticent."):
+        for name in sorted(namesakes, key=lambda name: name.partition(".")[0] not in module):
+            if (found := _operator(name)).function is function:
+                return found
+    raise SignatureError(
+        f"{own or type(function).__name__} is not an operator. Choose one from "
+        "rt.algebra.catalogue(), or put @rt.operator above a typed function of your own."
+    )
+
+
+def everything() -> list[Operator]:
+    """All operators of the library. This imports them."""
+    joining = (marked(getattr(ops, name)) for name in dir(ops))
+    return [*filter(None, joining), *map(_operator, LIBRARY)]

@@ -107,4 +107,4 @@ def test_a_value_that_ties_rows_is_refused_unless_they_are_linked_anyway():
 def test_a_question_for_children_is_reported_not_refused():
     found = screened({"age": AGE, "x": np.where(AGE < 10, RNG.integers(0, 4, N), np.nan)})
     assert not found.objections
-    assert found.blank_patterns == ("Whether 'x' is blank narrows 'age' within 1 released label.",)
+    assert found.blank_patterns == ("Blanks in 'x' narrow 'age' within a released label.",)

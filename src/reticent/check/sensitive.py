@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from reticent.check.claim import Rule
-from reticent.core.text import as_text, folded
+from reticent.core.text import PLACEHOLDERS, as_text, meaning
 
 _SLACK = 1e-9
 _weight = pl.col("weight")
@@ -33,19 +33,29 @@ def failing_groups(rows: pl.DataFrame, rule: Rule) -> int:
     """How many groups break a rule. `rows` has group, value, weight and perhaps person."""
     keys = [name for name in ("group", "value", "person") if name in rows.columns]
     rows = rows.group_by(keys).agg(_weight.sum())
-    text = as_text(rows["value"])
-    rows = rows.with_columns(text if rule.name == "t" else folded(text)).drop_nulls("value")
-    values = rows.group_by("group", "value").agg(_weight.sum())
+    distinct = rows["value"].unique()
+    text = as_text(distinct)
+    spelled = pl.DataFrame({"value": distinct, "text": text if rule.name == "t" else meaning(text)})
+    rows = rows.join(spelled.drop_nulls(), on="value").with_columns(value="text")
     if rule.name == "t":
+        values = rows.group_by("group", "value").agg(_weight.sum())
         if not values["value"].is_in(list(rule.shares)).all():
             return values.filter(~pl.col("value").is_in(list(rule.shares)))["group"].n_unique()
         return int((_distances(values, rule) > rule.bound + _SLACK).sum()) if len(values) else 0
+    failing = _not_diverse(rows, rule)
+    if (placeholders := rows["value"].is_in(PLACEHOLDERS)).any():
+        failing = pl.concat([failing, _not_diverse(rows.filter(~placeholders), rule)])
+    return failing.n_unique()
+
+
+def _not_diverse(rows: pl.DataFrame, rule: Rule) -> pl.Series:
+    values = rows.group_by("group", "value").agg(_weight.sum())
     failing = values.group_by("group").agg(ok=_diverse(rule)).filter(~pl.col("ok"))["group"]
     if "person" in rows.columns and rule.bound > 1:
         person = pl.col("person")
         shared = person.n_unique().over("group", "value") == person.n_unique().over("group")
         failing = pl.concat([failing, rows.filter(shared)["group"]])
-    return failing.n_unique()
+    return failing
 
 
 def _diverse(rule: Rule) -> pl.Expr:

@@ -22,7 +22,7 @@ def require_number(
         if in_range and (not whole or number.is_integer()):
             return
     limits = {"at least": least, "above": above, "at most": most}
-    wanted = " and ".join(f"{word} {at:g}" for word, at in limits.items() if math.isfinite(at))
+    wanted = " and ".join(f"{word} {at:,.12g}" for word, at in limits.items() if math.isfinite(at))
     kind = "a whole number" if whole else "a number"
     raise InputError(f"{name} must be {kind}{wanted and ', ' + wanted}; it is {value!r}.")
 

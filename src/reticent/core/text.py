@@ -43,3 +43,16 @@ def folded_name(name: str) -> str:
     """The form in which `Patient ID`, `patient-id` and `patient_id` name the same column."""
     plain = unicodedata.normalize("NFKC", name).casefold()
     return " ".join(plain.replace("_", " ").replace("-", " ").split())
+
+
+PLACEHOLDERS = ("?", "??", "???", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "\\n", "(blank)")
+"""Folded texts that never stand for a real value."""
+
+
+def meaning(text: pl.Series) -> pl.Series:
+    """As `folded`, and with one spelling of numbers (1, 01, 1.0) and codes (B20.1, B201)."""
+    return (
+        folded(text)
+        .str.replace(r"^(-?)0*(\d+)(?:\.0*|(\.\d*[1-9])0*)?$", "${1}${2}${3}")
+        .str.replace(r"^([a-z]\d\d)\.([0-9a-z]{1,4})$", "${1}${2}")
+    )

@@ -113,9 +113,9 @@ class TCloseness(Model):
         ground = dict(zip(column.values.drop_nulls(), places, strict=True))
         return Rule(column.name, "t", float(self.t), distance=self.distance, ground=ground)
 
-    def promise(self, column: str) -> str:
+    def promise(self, columns: str) -> str:
         return (
-            f"In every class, the distribution of {column!r} is within {self.t:g} of the whole "
+            f"In every class, the distribution of {columns} is within {self.t:g} of the whole "
             f"input's (t-closeness, {self.distance} distance)."
         )
 

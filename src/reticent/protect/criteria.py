@@ -21,6 +21,9 @@ class Ruling(NamedTuple):
     This is how a model declares its monotonicity: the search prunes on it alone.
     """
 
+    def joined(self, other: "Ruling") -> "Ruling":
+        return Ruling(self.fails | other.fails, np.maximum(self.doomed, other.doomed))
+
 
 @dataclass(frozen=True, eq=False)
 class Criterion:
@@ -47,12 +50,19 @@ class Judge:
     def rule_first(self, classes: Census) -> Ruling:
         return self.criteria[0].rule(classes.rows, classes.tallies[0])
 
-    def rule_further(self, classes: Census, first: Ruling) -> Ruling:
-        fails, doomed = first
+    def rule_further(self, classes: Census, ruling: Ruling) -> Ruling:
         for at, criterion in enumerate(self.criteria[1:], 1):
-            ruling = criterion.rule(classes.rows, classes.tallies[at])
-            fails, doomed = fails | ruling.fails, np.maximum(doomed, ruling.doomed)
-        return Ruling(fails, doomed)
+            ruling = ruling.joined(criterion.rule(classes.rows, classes.tallies[at]))
+        return ruling
+
+
+def both(first: Criterion, second: Criterion) -> Criterion:
+    split = len(first.tallies)
+
+    def rule(rows: Ints, tallies: Sequence[Tally]) -> Ruling:
+        return first.rule(rows, tallies[:split]).joined(second.rule(rows, tallies[split:]))
+
+    return Criterion((*first.tallies, *second.tallies), rule)
 
 
 def repeat_visitors(people: People, counted: Mask | None = None) -> Tally:

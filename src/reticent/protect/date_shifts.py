@@ -1,16 +1,19 @@
 """Moving all of a person's dates by one random number of days, so that intervals survive."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from reticent.core.errors import PrivacyError, listed
 from reticent.core.randomness import uniform
 from reticent.core.table import Table
 from reticent.core.unit import People
 from reticent.hierarchies.dates import parse_dates
 from reticent.hierarchies.hierarchy import DateOrder
+from reticent.protect.job import Part
+from reticent.risk.cells import Cells
 
 
 def _ids(people: People) -> pl.Series:
@@ -40,3 +43,14 @@ def shifted(
         dates = parse_dates(column, order).gather(column.codes)
         moved.append((dates.cast(pl.Int32) + days).cast(pl.Date).alias(column.name))
     return replace(table, frame=table.frame.with_columns(moved))
+
+
+def require_hidden_shifts(part: Part, moved: Collection[str]) -> None:
+    """A true date beside a shifted one, now or in an earlier release, tells the shift."""
+    others = [name for name in part.exposed if name not in (*moved, *part.accepted)]
+    true = [name for name in others if Cells(part.table.column(name), part.people).dated]
+    if true:
+        raise PrivacyError(
+            f"The true dates of {listed(true)} would give away how far each person's other dates "
+            'are shifted. Give each shift_dates = true, drop it, or give it accept = "your reason".'
+        )

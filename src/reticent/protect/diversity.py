@@ -12,10 +12,10 @@ from reticent.check.claim import Rule, RuleName
 from reticent.core.arguments import require_number
 from reticent.core.arrays import Ints, Mask
 from reticent.core.columns import Encoded
-from reticent.core.text import folded
+from reticent.core.text import PLACEHOLDERS, meaning
 from reticent.core.unit import People
 from reticent.protect._diversity import widest_held
-from reticent.protect.criteria import TOLERANCE, Criterion, Ruling, repeat_visitors
+from reticent.protect.criteria import TOLERANCE, Criterion, Ruling, both, repeat_visitors
 from reticent.protect.models import Model
 from reticent.protect.tally import Tally
 
@@ -28,8 +28,15 @@ class _Diversity(Model):
     def _diverse(self, values: Tally) -> Mask: ...
 
     def criterion(self, column: Encoded, people: People) -> Criterion:
-        # "HIV" beside "hiv" is no diversity.
-        column = column.relabel(folded(column.values))
+        # "HIV" beside "hiv" is no diversity; nor beside a "?" that was not declared as missing.
+        column = column.relabel(meaning(column.values))
+        as_given = self._criterion(column, people)
+        if not (empty := column.values.is_in(PLACEHOLDERS)).any():
+            return as_given
+        real = column.relabel(column.values.set(empty.fill_null(False), None))
+        return both(as_given, self._criterion(real, people))
+
+    def _criterion(self, column: Encoded, people: People) -> Criterion:
         values = Tally.of_rows(column.codes, people.weights, column.present)
         sharing: tuple[Tally, ...] = ()
         all_share = None
@@ -98,8 +105,8 @@ class DistinctL(_Diversity):
     def _diverse(self, values: Tally) -> Mask:
         return values.distinct >= self.l
 
-    def promise(self, column: str) -> str:
-        return f"Every class holds at least {self.l:g} different values of {column!r}."
+    def promise(self, columns: str) -> str:
+        return f"Every class holds at least {self.l:g} different values of {columns}, or none."
 
 
 @dataclass(frozen=True)
@@ -115,9 +122,9 @@ class EntropyL(_Diversity):
     def _diverse(self, values: Tally) -> Mask:
         return values.entropy() >= math.log(self.l) - TOLERANCE
 
-    def promise(self, column: str) -> str:
+    def promise(self, columns: str) -> str:
         return (
-            f"In every class, {column!r} is as hard to guess as one of {self.l:g} equally "
+            f"In every class, {columns} is as hard to guess as one of {self.l:g} equally "
             "likely values (entropy l-diversity)."
         )
 
@@ -135,8 +142,8 @@ class ProbabilisticL(_Diversity):
     def _diverse(self, values: Tally) -> Mask:
         return values.largest * self.l <= values.total * (1 + TOLERANCE)
 
-    def promise(self, column: str) -> str:
-        return f"No value of {column!r} has a share above 1/{self.l:g} in any class."
+    def promise(self, columns: str) -> str:
+        return f"No value of {columns} has a share above 1/{self.l:g} in any class."
 
 
 @dataclass(frozen=True)
@@ -158,9 +165,9 @@ class RecursiveCL(_Diversity):
     def rule(self, column: Encoded) -> Rule:
         return replace(super().rule(column), c=float(self.c))
 
-    def promise(self, column: str) -> str:
+    def promise(self, columns: str) -> str:
         return (
-            f"In every class, the commonest value of {column!r} is less than {self.c:g} times as "
+            f"In every class, the commonest value of {columns} is less than {self.c:g} times as "
             f"frequent as all values together that are not among the {self.l - 1:g} commonest "
             "(recursive diversity)."
         )

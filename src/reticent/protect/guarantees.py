@@ -10,6 +10,7 @@ from reticent.core.errors import listed
 from reticent.core.guarantee import Guarantee
 from reticent.core.unit import People
 from reticent.protect.job import Job, Part
+from reticent.protect.models import Sensitive
 from reticent.protect.problem import MEAN_METHODS, Problem
 from reticent.protect.solving import Solution
 
@@ -53,6 +54,19 @@ def _k_promise(k: int, quasi: str) -> str:
     )
 
 
+def _model_promises(sensitive: Sequence[Sensitive]) -> list[str]:
+    """One sentence for all the columns under one model."""
+    alike: dict[str, list[Sensitive]] = {}
+    for each in sensitive:
+        alike.setdefault(each.model.promise(""), []).append(each)
+    return [
+        same[0].model.promise(
+            "each of " * (len(same) > 1) + listed([each.column.name for each in same], _ALL)
+        )
+        for same in alike.values()
+    ]
+
+
 def mean_guarantee(k: int, columns: Sequence[str], people: People) -> Guarantee:
     """For a table of nothing but means."""
     alone = "The reader has no other release about the same people."
@@ -92,7 +106,7 @@ def guarantee_of(job: Job, solution: Solution) -> Guarantee:
             f"At least {k} people share each person's labels, or absence, in all releases of this "
             "series, even if rows can be matched from one release to the next."
         )
-    promises += [each.model.promise(each.column.name) for p in job.parts for each in p.sensitive]
+    promises += _model_promises([each for part in job.parts for each in part.sensitive])
     if any(part.sensitive for part in job.parts):
         if solution.history:
             promises.append("The same holds among those who share a history.")

@@ -23,8 +23,8 @@ class Model(ABC):
         """The model as plain data, for the checker to recount."""
 
     @abstractmethod
-    def promise(self, column: str) -> str:
-        """What the model promises, in one sentence."""
+    def promise(self, columns: str) -> str:
+        """What the model promises for the columns, which are named in words."""
 
     @abstractmethod
     def setting(self) -> str:

@@ -10,18 +10,18 @@ import polars as pl
 
 from reticent.check.claim import Claim
 from reticent.core.arrays import Codes, Ints
-from reticent.core.errors import PrivacyError
 from reticent.core.guarantee import Guarantee
 from reticent.core.randomness import permutation
 from reticent.protect.advice import refusal
 from reticent.protect.guarantees import claim_of, guarantee_of
 from reticent.protect.job import Job, Part
+from reticent.protect.objections import require_one_row_each, screened
 from reticent.protect.objectives import discernibility, overall_loss
 from reticent.protect.problem import Problem, Recoded
 from reticent.protect.solving import Solution, Solver
 from reticent.risk.classes import classes_of
 from reticent.risk.drop_rates import GroupDrops, drop_rates, groups_of, is_grouping
-from reticent.risk.screening import Screening, screen
+from reticent.risk.screening import Screening
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,44 +104,20 @@ class Protected:
 
 
 def protect(job: Job) -> Protected:
+    for part in job.parts:
+        require_one_row_each(part)
     started = time.perf_counter()
     solver = Solver(job)
     if (solution := solver.solve()) is None:
         raise refusal(solver)
     seconds = time.perf_counter() - started
-    linkable = solution.history in ("multiset", "person-columns")
     parts = []
-    for part, problem, recoded in zip(job.parts, solution.problems, solution.tables, strict=True):
+    for part, problem, recoded, screening in zip(
+        job.parts, solution.problems, solution.tables, screened(job, solution), strict=True
+    ):
         rows = np.flatnonzero(recoded.kept)
         claim = claim_of(job, solution, part, problem)
-        screening = _screened(part, recoded, linkable)
         parts.append(
             ProtectedPart(part, problem, recoded, claim, screening, rows[permutation(len(rows))])
         )
-    _refuse_objections(parts)
     return Protected(job, solution, tuple(parts), guarantee_of(job, solution), seconds)
-
-
-def _screened(part: Part, recoded: Recoded, linkable: bool) -> Screening:
-    shown = set(part.released) - set(part.keys)
-    return screen(
-        part.table,
-        part.people,
-        exposed=part.exposed,
-        coarsened=[(part.table.column(labels.name), labels) for labels in recoded.labels],
-        dropped=[name for name in part.table.frame.columns if name not in shown],
-        linkable=linkable,
-        sensitive=[each.column.name for each in part.sensitive],
-    )
-
-
-def _refuse_objections(parts: list[ProtectedPart]) -> None:
-    lines = [
-        f"  - {objection.column!r} in {each.part.table.origin.name}: {objection.reason}"
-        for each in parts
-        for objection in each.screening.objections
-        if objection.column not in each.part.accepted
-    ]
-    if lines:
-        fix = 'Drop each, make it a quasi-identifier, or release it with accept = "your reason".'
-        raise PrivacyError("\n".join(["These columns would undo the protection:", *lines, fix]))

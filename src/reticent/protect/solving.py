@@ -75,7 +75,7 @@ class Solver:
         quasi = part.quasi
         if self.job.person_columns_only:
             quasi = tuple(column for column in quasi if _constant(column, part.people))
-        eligible = _within_cap(part.people, self.job.max_rows_per_person)
+        eligible = _within_cap(part.people, self.job.max_rows_per_person, self.job.series)
         return Problem(part.people, quasi, part.sensitive, self.job.standard, part.caps, eligible)
 
     def _sorters(self, problems: Sequence[Problem]) -> list[Sorter]:
@@ -150,11 +150,11 @@ def _constant(column: QuasiColumn, people: People) -> bool:
     )
 
 
-def _within_cap(people: People, cap: int | None) -> Mask | None:
-    """A fair choice of at most `cap` rows of each person."""
+def _within_cap(people: People, cap: int | None, series: bool) -> Mask | None:
+    """At most `cap` rows of each person: a fair choice, or in a series always their first."""
     if cap is None or people.rows.max() <= cap:
         return None
-    shuffled = permutation(len(people.codes))
+    shuffled = (np.arange if series else permutation)(len(people.codes))
     by_person = shuffled[np.argsort(people.codes[shuffled], kind="stable")]
     turn = np.arange(len(by_person)) - np.repeat(np.cumsum(people.rows) - people.rows, people.rows)
     chosen = np.zeros(len(by_person), np.bool_)

@@ -1,6 +1,6 @@
 """Reading the release that `--after` names, and refusing a recipe that would undo it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -73,6 +73,18 @@ class Earlier:
             shifts,
             pseudonyms,
         )
+
+    def require_never_shown_true(self, part: Part, moved: Collection[str]) -> None:
+        """Dates that were once released as they are would tell the shift."""
+        if self.shifts is not None:
+            return
+        records = [record for record in self.records if record.name == part.name]
+        shown = {part.table.find(n) for r in records for n in {*r.claim.columns} - {*r.claim.quasi}}
+        if true := [name for name in moved if name in shown and name not in part.accepted]:
+            raise PrivacyError(
+                f"An earlier release showed the true dates of {listed(true)}, which would give "
+                'away how far they are now shifted. Drop each, or give it accept = "your reason".'
+            )
 
     def past_for(self, parts: Sequence[Part], standard: Standard) -> Past:
         by_name = {part.name: part for part in parts}

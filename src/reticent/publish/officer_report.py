@@ -15,7 +15,6 @@ from reticent.report.blocks import (
     Block,
     Facts,
     Notice,
-    Section,
     Tile,
     Tiles,
     Verdict,
@@ -59,8 +58,8 @@ def officer_report(
         Verdict(True, f"The threshold of k = {k} is met, on the assumptions below.", detail),
         Tiles(tiles),
         *(Notice(caution) for caution in [*cautions(protected), *caution_lines(applied)]),
+        Facts(answers),
         *guarantee_blocks(protected.guarantee),
-        Section("Questions and answers", [Facts(answers)]),
     ]
     files = ", ".join(source.path.name for source in prepared.sources.values())
     return render_page(

@@ -12,7 +12,7 @@ from reticent.core.table import Table
 from reticent.core.threads import meanwhile
 from reticent.core.unit import People, people_of
 from reticent.io.load import load
-from reticent.protect.date_shifts import draw_shifts, shifted
+from reticent.protect.date_shifts import draw_shifts, require_hidden_shifts, shifted
 from reticent.protect.job import Job
 from reticent.protect.problem import Standard
 from reticent.protect.roles import make_part
@@ -89,6 +89,10 @@ def prepare(recipe_path: Path, data: Path | None = None, after: Path | None = No
             )
             table, roles = harbor.table, harbor.roles
         part = make_part(name, table, people, roles, recipe.missing)
+        if shifts is not None:
+            require_hidden_shifts(part, moving)
+            if earlier:
+                earlier.require_never_shown_true(part, moving)
         parts.append(harbors[name].described(part) if privacy.preset else part)
     if privacy.preset:
         refuse_governed(steps, harbors)

@@ -18,7 +18,7 @@ Role = Literal["drop", "keep", "quasi", "sensitive", "pseudonym"]
 _HIERARCHY_KEYS = {"hierarchy", "top", "bottom", "widths", "date_order"}
 _MODEL_KEYS = {"distinct_l", "entropy_l", "probabilistic_l", "recursive_cl", "t", "distance"}
 _KEYS_OF_ROLE: dict[Role, set[str]] = {
-    "drop": set(),
+    "drop": {"accept"},
     "keep": {"accept", "shift_dates", "date_order"},
     "quasi": {*_HIERARCHY_KEYS, "importance", "min_level", "max_level", "max_dropped"},
     "sensitive": {*_HIERARCHY_KEYS, *_MODEL_KEYS, "accept"},

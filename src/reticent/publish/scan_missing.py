@@ -4,12 +4,12 @@ import numpy as np
 import polars as pl
 
 from reticent.core.table import Table
-from reticent.core.text import as_text
+from reticent.core.text import PLACEHOLDERS, as_text
 from reticent.core.unit import people_of
 from reticent.io.cells import columns_holding, is_plain
 from reticent.risk.cells import Cells
 
-_ALWAYS = {"?", "??", "???", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "\\n", "(blank)"}
+_ALWAYS = set(PLACEHOLDERS)
 _UNKNOWN = {"missing", "unknown", "not recorded", "k.a.", "unbekannt", "inconnu", "desconocido"}
 _AMONG_NUMBERS = {"none", "-", "--", "."}
 _NUMBERS = {"-1", "-7", "-8", "-9", "-77", "-88", "-98", "-99", "-999", "-9999", "999", "9999"}

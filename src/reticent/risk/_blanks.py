@@ -4,23 +4,17 @@ import numpy as np
 
 from reticent.core.arrays import Ints, Mask
 from reticent.core.columns import Encoded
-from reticent.report.words import count
 from reticent.risk._recovery import Coarsened
 
 
-def blank_pattern(exposed: Encoded, hidden: Coarsened, rows: Ints) -> str | None:
-    """A sentence, if filled or blank cells rule out part of a label. `rows` has one per person."""
+def narrows(exposed: Encoded, hidden: Coarsened, rows: Ints) -> bool:
+    """Whether filled or blank cells rule out part of a label. `rows` has one per person."""
     filled = exposed.codes[rows] < exposed.values.count()
     leaves, first = hidden.leaves[0][rows], hidden.leaves[1]
     total = np.bincount(leaves, minlength=len(first))
     answered = np.bincount(leaves[filled], minlength=len(first))
     narrowed = _narrowed(hidden, answered, total) | _narrowed(hidden, total - answered, total)
-    if not narrowed.any():
-        return None
-    return (
-        f"Whether {exposed.name!r} is blank narrows {hidden.labels.name!r} within "
-        f"{count(int(narrowed.sum()), 'released label')}."
-    )
+    return bool(narrowed.any())
 
 
 def _narrowed(hidden: Coarsened, seen: Ints, total: Ints) -> Mask:

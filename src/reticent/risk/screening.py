@@ -9,10 +9,10 @@ import numpy as np
 
 from reticent.core.arrays import Codes, Ints
 from reticent.core.columns import Encoded
-from reticent.core.errors import InputError
+from reticent.core.errors import InputError, listed
 from reticent.core.table import Table
 from reticent.core.unit import People
-from reticent.risk._blanks import blank_pattern
+from reticent.risk._blanks import narrows
 from reticent.risk._recovery import Coarsened, Scaled, copies, gives_back
 from reticent.risk.cells import solely_held
 from reticent.risk.headers import Topic
@@ -104,7 +104,7 @@ class _Release:
         if several_rows and not self.linkable and _ties(cells, self.people.codes):
             yield "it ties a person's rows together: it stays the same, and few people share it"
         for identifier, kind in self._identifiers:
-            how = copies(cells, identifier, samples[0])
+            how = next(filter(None, (copies(cells, identifier, rows) for rows in samples)), None)
             groups = kind is Kind.HOUSEHOLD or (not several_rows and identifier.scattered)
             if not how and groups and _ties(cells, identifier.column.codes):
                 how = "it groups the rows in the same way"
@@ -115,9 +115,13 @@ class _Release:
         gapped = [cells for cells in self.exposed if cells.column.has_missing and cells.distinct]
         if gapped and self.coarsened:
             rows = self._draw(self._order, _BLANK_SAMPLE)
-            for cells in gapped:
-                found = (blank_pattern(cells.column, hidden, rows) for hidden in self.coarsened)
-                yield from filter(None, found)
+            for hidden in self.coarsened:
+                telling = [c.column.name for c in gapped if narrows(c.column, hidden, rows)]
+                if telling:
+                    yield (
+                        f"Blanks in {listed(telling, most=6)} narrow {hidden.labels.name!r} "
+                        "within a released label."
+                    )
 
     def _undoes(self, cells: Scaled, hidden: Coarsened, samples: list[Ints]) -> str | None:
         source = hidden.source

@@ -159,7 +159,7 @@ def _whole_numbers(path: Path, width: int, most: int | None) -> Ints:
             f"{path.name}, row {rows[int(wrong.argmax())]} must hold {width} whole "
             f"number{'s' * (width > 1)} from 1 to {most:,}."
         )
-    return numbers - 1
+    return np.asarray(numbers - 1)
 
 
 def _edge_list(file: Path) -> pl.DataFrame:
@@ -247,7 +247,8 @@ def _gml_record(text: str, name: str) -> _Record:
         elif key is None and token[0].isalpha():
             key = token.lower()
         elif key is not None and token == "[" and len(stack) < MAX_GML_DEPTH:
-            stack[-1].append((key, inner := []))
+            inner: _Record = []
+            stack[-1].append((key, inner))
             stack.append(inner)
             key = None
         elif key is not None and token not in ("[", "]", '"'):

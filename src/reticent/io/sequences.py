@@ -135,7 +135,7 @@ def _from_rows(file: Path) -> Sequences:
 def _from_spmf(lines: pl.Series, name: str) -> Sequences:
     named = lines.str.extract_groups(r"^@ITEM=([0-9]+)=(.+)$").struct.unnest().drop_nulls()
     used = lines.str.contains(r"^[^@#%]")
-    broken = used & ~lines.str.contains(r"^(([^\s-]\S*|-1)(\s+|$))*(-2)?$")
+    broken = used & lines.str.contains(r"(^|\s)-2\s")
     if broken.any():
         raise InputError(
             f"{name}, row {broken.arg_true()[0] + 1}: a line in SPMF's form holds items, -1 after "
@@ -154,7 +154,7 @@ def _series(items: list[Any], kinds: set[type]) -> pl.Series:
         raise InputError("An event holds single items. Here one holds a list: flatten it.")
     if kinds == {str}:
         return pl.Series(items, dtype=pl.String)
-    if all(issubclass(kind, Integral) and kind is not bool for kind in kinds):
+    if all(kind is not bool and issubclass(kind, Integral) for kind in kinds):
         numbers = pl.Series(items, dtype=pl.Int64, strict=False)
         if not numbers.has_nulls():
             return numbers

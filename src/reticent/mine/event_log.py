@@ -58,7 +58,7 @@ def read_log(table: Table, columns: LogColumns, activity_option: str) -> EventLo
     """Without a column of times, the order of the rows is the order of events."""
     cases = table.column(_required(table, columns.case, _CASES, "case"))
     activities = table.column(_required(table, columns.activity, _ACTIVITIES, activity_option))
-    _refuse_gaps(cases)
+    refuse_gaps(cases)
     times, keys = None, pl.DataFrame({"case": cases.codes})
     if time := _named(table, columns.time, _TIMES):
         times = _times(table, time, columns.date_order)
@@ -87,7 +87,7 @@ def names_a_case(labels: Sequence[str]) -> bool:
     return any(folded_name(label) in _CASES for label in labels)
 
 
-def _refuse_gaps(column: Encoded) -> None:
+def refuse_gaps(column: Encoded) -> None:
     if column.has_missing:
         raise InputError(
             f"{column.where(len(column.values) - 1)} is empty, so the event has no place. Fill "
@@ -105,7 +105,7 @@ def _times(table: Table, name: str, date_order: DateOrder | None) -> pl.Series:
         if cells.dtype.is_numeric():
             return cells
     column = table.column(name)
-    _refuse_gaps(column)
+    refuse_gaps(column)
     numbers = parse_numbers(column.values)
     if numbers.has_nulls():
         return _moments(column, date_order).gather(column.codes)

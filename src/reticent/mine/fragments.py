@@ -24,6 +24,8 @@ from reticent.mine.occurring import Matches, OccurringPatterns, least_count
 from reticent.mine.sequence_input import split
 
 GraphsLike: TypeAlias = TableLike | Iterable[Any]
+_Walk: TypeAlias = tuple[Any, ...]
+"""The first node's label, then the rows of a code."""
 _NO_EDGES = np.empty((0, 4), np.int64)
 _TOO_MANY = "Raise min_count, or lower max_edges."
 
@@ -74,24 +76,35 @@ class Subgraphs(OccurringPatterns[GraphsLike]):
             {str(name): code for code, name in enumerate(names)}
             for names in (graphs.node_names, graphs.edge_names)
         )
-        graph, kinds = graphs.adjacency, graphs.adjacency.kinds
+        walks = []
         for nodes, edges in self.table.select("nodes", "edges").iter_rows():
             labels = [node_codes.get(str(name), -1) for name in nodes]
             rows = [
                 (e["source"], e["target"], edge_codes.get(str(e["label"]), -1), labels[e["target"]])
                 for e in edges
             ]
-            code = np.array(rows, np.int64).reshape(-1, 4)
-            matches = graphs.nodes_labelled(labels[0] if (code >= 0).all() else -1)
-            for edge in range(len(code)):
-                key = kernels.key_of(code, edge, matches.shape[1], kinds)
-                found = _extensions(graph, code[:edge], matches, 0)
-                matches = kernels.follow(matches, found, key, kinds)
-                if not len(matches):
-                    break
-            holders = np.zeros(frame.height, np.bool_)
-            holders[graphs.owners[matches[:, 0]]] = True
-            yield holders
+            walks.append((labels[0] if min(map(min, rows), default=0) >= 0 else -1, *rows))
+        held = dict(_occurrences(graphs, sorted(set(walks)), frame.height))
+        return (np.unpackbits(held[walk], count=frame.height).view(np.bool_) for walk in walks)
+
+
+def _occurrences(
+    graphs: _Graphs, walks: list[_Walk], total: int
+) -> Iterator[tuple[_Walk, np.ndarray]]:
+    """The graphs that hold each walk, as bits. Sorted walks share the work on a common start."""
+    graph, kinds = graphs.adjacency, graphs.adjacency.kinds
+    trail: list[tuple[_Walk, Codes]] = []
+    for walk in walks:
+        trail = [step for step in trail if step[0] == walk[: len(step[0])]]
+        trail = trail or [(walk[:1], graphs.nodes_labelled(walk[0]))]
+        code = np.array(walk[1:], np.int64).reshape(-1, 4)
+        while (edge := len(trail) - 1) < len(code) and len(matches := trail[-1][1]):
+            key = kernels.key_of(code, edge, matches.shape[1], kinds)
+            found = _extensions(graph, code[:edge], matches, sum(m.size for _, m in trail))
+            trail.append((walk[: edge + 2], kernels.follow(matches, found, key, kinds)))
+        holders = np.zeros(total, np.bool_)
+        holders[graphs.owners[trail[-1][1][:, 0]]] = True
+        yield walk, np.packbits(holders)
 
 
 def subgraphs(

@@ -35,7 +35,7 @@ class _Words(NamedTuple):
         """The root of the Poisson deviance: unlike a z-score, it is not wild for rare words."""
         excess = np.maximum(self.counts, self.expected)
         deviance = 2 * (excess * np.log(excess / self.expected) - excess + self.expected)
-        return np.sqrt(np.maximum(deviance, 0))
+        return np.asarray(np.sqrt(np.maximum(deviance, 0)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +153,7 @@ def motifs(
         by_chance = np.sort(list(pool.map(best_score, seeds)))
     real = draw(None)
     scores = real.scores()
-    best = np.argsort(-scores, kind="stable")[: int(min(top, np.count_nonzero(scores)))]
+    best = np.argsort(-scores, kind="stable")[: min(int(top), int(np.count_nonzero(scores)))]
     words = [_word(text, place) for place in real.places[best]]
     counts = np.array([held.sum() for held in _holders(pooled[: len(ours)], words, both_strands)])
     # A tie counts against the word, whatever rounding made of it.

@@ -124,8 +124,7 @@ def sequences(
     counts = _item_counts(found)
     if top and plain and min_length == 1 and len(counts) >= top:
         least = max(least, int(np.sort(counts)[-int(top)]))
-    frequent = np.flatnonzero(counts >= least)
-    frequent = frequent[np.argsort(-counts[frequent], kind="stable")].astype(np.int32)
+    frequent = np.argsort(-counts, kind="stable")[: (counts >= least).sum()].astype(np.int32)
     index = _pruned(found, counts >= least)
     longest = int(np.diff(index.event_starts[index.starts]).max(initial=1))
     lengths = range(int(min(min_length, longest + 1)), int(min(max_length or longest, longest)) + 1)

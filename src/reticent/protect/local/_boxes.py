@@ -15,6 +15,8 @@ _FAR = 2**40
 _LOW, _NEXT_LOW, _HIGH, _NEXT_HIGH, _HELD, _HELD_TWICE = range(6)
 _LARGEST_TRADER = 2000
 _NEIGHBOURS = 2
+_FEW_CLASSES, _WASTEFUL = 8, 0.6
+"""In a group of few classes, a cut that leaves room for one fewer counts for less."""
 
 Costs = NDArray[np.float32]
 
@@ -123,8 +125,9 @@ def best_cuts(
 ) -> None:
     """Note each group's best cut along a column, if it gains more than the best so far.
 
-    `order` lists rows by group and then by rank. Cuts that leave a side with less than the share
-    `evenness` come last, since shaving slivers off a group would take quadratic time.
+    `order` lists rows by group, rank and number; `edges` gets the last two of the first to leave.
+    Cuts that leave a side less than the share `evenness` come last,
+    since shaving slivers off a group would take quadratic time.
     """
     box, before = np.empty((1, len(kinds), 6), np.int64), np.empty(len(order))
     only, none, stop = np.int64(0), np.int64(-1), np.int64(0)
@@ -138,7 +141,11 @@ def best_cuts(
         due, whole = start + k, 0.0
         for at in range(start, stop):
             before[at] = -1.0
-            if due <= at <= stop - k and ranks[order[at], column] != ranks[order[at - 1], column]:
+            if start + k <= at <= stop - k and (
+                at == start + k
+                or at == stop - k
+                or (at >= due and ranks[order[at], column] != ranks[order[at - 1], column])
+            ):
                 before[at] = (at - start) * _cost(box, only, none, none, ranks, kinds, nodes, costs)
                 due = at + ((stop - start) // 32 if kinds[column] == RANGE else 0)
             _add(box, only, ranks, np.int64(order[at]))
@@ -148,12 +155,16 @@ def best_cuts(
             _add(box, only, ranks, np.int64(order[at]))
             if before[at] >= 0:
                 after = (stop - at) * _cost(box, only, none, none, ranks, kinds, nodes, costs)
-                gain = whole - before[at] - after + 1e-9
+                rank = np.int64(ranks[order[at], column])
+                tied = rank == ranks[order[at - 1], column]
+                gain = whole - before[at] - after + (-1e-6 * whole if tied else 1e-9)
+                if (at - start) // k + (stop - at) // k < (stop - start) // k <= _FEW_CLASSES:
+                    gain *= _WASTEFUL
                 balance = min(at - start, stop - at) / (stop - start)
                 gain *= 1.0 if balance >= evenness else balance / 100
                 if gain > gains[group]:
                     gains[group], along[group] = gain, column
-                    edges[group] = ranks[order[at], column]
+                    edges[group] = rank * len(groups) + order[at]
 
 
 @kernel

@@ -58,11 +58,10 @@ class Axis(ABC):
     def cell_losses(self, leaves: Ints) -> Floats:
         return (leaves - 1).clip(0, self.steps) / self.steps
 
-    def level_losses(self, k: int) -> Floats:
-        """The weighted loss to expect of a row whose group was formed at each level."""
-        column = self.ladder.column
+    def value_losses(self, k: int) -> Floats:
+        """Levels x values: the weighted loss to expect of a row whose group formed at a level."""
         losses = [self.cell_losses(self._covered(l.leaves, k))[l.codes] for l in self.ladder.levels]
-        return np.stack(losses) @ column.counts * (self.quasi.importance / len(column))
+        return np.stack(losses) * self.quasi.importance
 
     def _covered(self, leaves: Ints, k: int) -> Ints:
         return leaves

@@ -159,7 +159,7 @@ class SetAxis(Axis):
         groups, held = np.divmod(np.unique(groups * (size + 1) + codes), size + 1)
         names = finest.labels.extend_constant(_RARE, 1).gather(held)
         name = pl.col("name")
-        listed = name.fill_null(_MISSING).str.join(_OR)
+        listed = name.fill_null(_MISSING).str.replace_all(r" *\| *", "|").str.join(_OR)
         labels = (
             pl.DataFrame({"group": groups, "name": names})
             .group_by("group", maintain_order=True)

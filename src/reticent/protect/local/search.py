@@ -8,6 +8,7 @@ import numpy as np
 from reticent.core.arrays import Codes, Floats, Ints, Mask
 from reticent.core.grouping import order_by
 from reticent.protect.local import _boxes
+from reticent.protect.local.auction import auctioned
 from reticent.protect.local.axes import Axis
 from reticent.protect.local.sweep import sweeps_all, swept
 from reticent.protect.partition import Pool, divided, renumbered, traded
@@ -35,12 +36,18 @@ class Search:
     def best(self) -> Codes | None:
         """The partition of least loss that was found, or None if each drops too much."""
         pool = self._pool
-        bottom_up = swept(pool, self._axes, self._blocks)
+        trees = all(axis.kind == _boxes.TREE for axis in self._axes)
+        # An auction leaves next to nothing for cuts and trades to gain.
+        by_auction = trees and pool.only_counts and sweeps_all(pool, self._axes)
+        bottom_up = (auctioned if by_auction else swept)(pool, self._axes, self._blocks)
         starts = [bottom_up, self._absorbed(bottom_up)]
-        if not sweeps_all(pool, self._axes) or any(a.kind != _boxes.TREE for a in self._axes):
+        if not by_auction:
             starts = [self._divided(renumbered(groups)) for groups in (*starts, self._blocks)]
         starts = [renumbered(groups) for groups in starts if pool.tolerates(pool.passing(groups))]
-        return self._traded(min(starts, key=self._loss)) if starts else None
+        if not starts:
+            return None
+        best = min(starts, key=self._loss)
+        return best if by_auction else self._traded(best)
 
     def _measure(self, groups: Codes) -> tuple[Ints, Floats]:
         return _boxes.measure(groups, int(groups.max()) + 1, *self._space)
@@ -51,18 +58,21 @@ class Search:
         return float(losses @ np.bincount(groups))
 
     def _absorbed(self, groups: Codes) -> Codes:
-        """Let the rest of each block take in its coarsest groups, ever more, until it passes."""
-        blocks, count = self._blocks, int(self._blocks.max()) + 1
-        losses = self._measure(groups)[1]
-        used = np.flatnonzero(np.bincount(groups)[count:]) + count
-        block_of = np.zeros(len(losses), np.int32)
-        block_of[groups] = blocks
+        """Let the rest of each block take in pieces of its coarsest groups, until it passes."""
+        pool, blocks, count = self._pool, self._blocks, int(self._blocks.max()) + 1
+        wanting = (np.bincount(groups, minlength=count)[:count] > 0) & ~pool.fails(blocks)
+        if not (wanting & pool.fails(groups, count)[:count]).any():
+            return groups
+        pieces = divided(pool, groups, 1, _alternate_rows, 2 * pool.k)
+        settled = groups >= count
+        used = np.unique(pieces[settled])
+        block_of, losses = np.zeros(pieces.max() + 1, np.int32), np.zeros(pieces.max() + 1)
+        block_of[pieces], losses[pieces] = blocks, self._measure(groups)[1].take(groups)
         queue = used[np.lexsort((-losses[used], block_of[used]))]
         turns = np.zeros(len(losses), np.int64)
         turns[queue] = np.arange(len(queue)) - np.searchsorted(block_of[queue], block_of[queue])
-        wanting = (np.bincount(groups, minlength=count)[:count] > 0) & ~self._pool.fails(blocks)
-        turn_of_row, taken = turns.take(groups), 0
-        while (wanting := wanting & self._pool.fails(groups, count)[:count]).any():
+        turn_of_row, taken = turns.take(pieces), 0
+        while (wanting := wanting & pool.fails(groups, count)[:count]).any():
             taken += 1 + taken // 8
             groups = np.where(wanting.take(blocks) & (turn_of_row < taken), blocks, groups)
         return groups
@@ -83,8 +93,9 @@ class Search:
                     rows, groups, column, barred, pool.k, evenness, gains, along, edges,
                     *self._space,
                 )  # fmt: skip
-            ranks = self._ranks[np.arange(len(groups)), along.take(groups)]
-            return ranks >= edges.take(groups), along
+            every = np.arange(len(groups))
+            ranks = self._ranks[every, along.take(groups)].astype(np.int64)
+            return ranks * len(groups) + every >= edges.take(groups), along
 
         return divided(pool, groups, len(orders), cut, 2 * pool.k)
 
@@ -104,3 +115,10 @@ class Search:
             settings = order, self._blocks, pool.k, pool.only_counts, boxes, losses
             groups = traded(pool, groups, partial(_boxes.trade, *settings, *self._space))
         return groups
+
+
+def _alternate_rows(groups: Codes, is_open: Mask, barred: Mask) -> tuple[Mask, Ints]:
+    """Cut each group into halves that are alike."""
+    leaving = np.zeros(len(groups), np.bool_)
+    leaving[order_by(groups, len(is_open))[::2]] = True
+    return leaving, np.where(is_open & ~barred[:, 0], 0, -1)

@@ -72,7 +72,7 @@ def swept(pool: Pool, axes: Sequence[Axis], blocks: Codes) -> Codes:
 
 def _nodes(pool: Pool, axes: Sequence[Axis], random: np.random.Generator) -> Ints:
     """Combinations of levels by rising loss: all, or a sample that runs from fine to coarse."""
-    losses: list[Floats] = [axis.level_losses(pool.k) for axis in axes]
+    losses: list[Floats] = [a.value_losses(pool.k) @ a.ladder.column.counts for a in axes]
     heights = [len(each) for each in losses]
     if sweeps_all(pool, axes):
         numbers = np.arange(math.prod(heights))

@@ -190,7 +190,9 @@ def trade(
                     change = 0.0
                     for column in range(points.shape[1]):
                         step = points[y, column] - points[x, column]
-                        change += step * (2 * (centres[b, column] - centres[a, column]) - step * pull)
+                        change += step * (
+                            2 * (centres[b, column] - centres[a, column]) - step * pull
+                        )
                     if change < best:
                         best, to, swapped = change, b, y
                     y = np.int64(chains[y])

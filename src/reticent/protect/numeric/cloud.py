@@ -26,7 +26,7 @@ def numbers_in(column: Encoded) -> Floats:
         raise InputError(
             f"{column.where(column.codes[unusable[column.codes].argmax()])}: the cell is not a "
             f"number (below {_LARGEST:g}), so it has no mean. Correct it, list it in missing = "
-            '[...] if it means \'no answer\', or use method = "ranges", which takes any column.'
+            "[...] if it means 'no answer', or use method = \"ranges\", which takes any column."
         )
     return numbers.take(column.codes)
 
@@ -87,7 +87,11 @@ class Cloud:
         """Each group's mean, and the squared error of the kept rows in units of the variance."""
         values = self.values(column)[kept]
         exact = np.bincount(groups, values) / np.bincount(groups)
-        means = pl.Series(exact, nan_to_null=True).round_sig_figs(_DIGITS).to_numpy() + 0.0
+        rounded = pl.Series(exact, nan_to_null=True).round_sig_figs(_DIGITS).to_numpy()
+        one = np.empty(len(exact))
+        one[groups] = values
+        # A value that a whole group shares keeps all its digits.
+        means = np.where(np.bincount(groups, values != one.take(groups)), rounded, one) + 0.0
         variance = self.variances[column]
         error = float(np.nansum((values - means.take(groups)) ** 2))
         return means, error / variance if variance else 0.0

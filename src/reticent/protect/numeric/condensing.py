@@ -24,6 +24,9 @@ from reticent.risk.record_linkage import DistanceLinkage, distance_linkage
 _CELLS_AT_ONCE = 2**21
 _LEAST_K = 3
 """The mean and covariance of two rows give both away."""
+_LOOSENING = 0.1
+"""The share of a group's correlations that is given up. Otherwise, where a group has fewer distinct
+rows than columns, the draws would lie in their plane, and a few known values would fix the rest."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,9 +60,9 @@ def condense(
 ) -> Condensed:
     """Draw pseudo-data from the means and covariances of groups of at least k similar people.
 
-    Unlike means, the draws keep the table's variances and correlations. They may be fractions,
-    and may lie outside the range of the source. Read the result's `guarantee`: it is weaker than
-    that of `rt.microaggregate`, whose arguments and errors these are. k is at least 3.
+    Unlike means, the draws keep the table's variances, and nearly its correlations. They may be
+    fractions, and may lie outside the range of the source. Read the result's `guarantee`: it is
+    weaker than that of `rt.microaggregate`, whose arguments and errors these are. k is at least 3.
     """
     standard = _standard(k, max_dropped)
     table = load(data, missing=names(missing), expect=names(columns))
@@ -147,7 +150,7 @@ def _draws(members: Floats) -> Floats:
     offsets /= np.where(spreads > 0, spreads, 1)
     variances, axes = np.linalg.eigh(offsets.mT @ offsets / members.shape[1])
     steps = (2 * uniform(members.size) - 1).reshape(members.shape)
-    steps *= np.sqrt(3 * variances.clip(0))[:, None]
+    steps *= np.sqrt(3 * ((1 - _LOOSENING) * variances + _LOOSENING))[:, None]
     drawn: Floats = means + steps @ axes.mT * spreads
     return drawn
 
@@ -163,7 +166,8 @@ def _guarantee(k: int, columns: Sequence[str], people: People) -> Guarantee:
         against="a reader who wants to find a person's own row: there is none",
         assumptions=(
             "A group's size, mean and covariance may become known. They give away a value that "
-            "the whole group shares, and roughly that of a far outlier.",
+            "the whole group shares, and roughly that of a far outlier. A reader who knows some "
+            "of a person's values learns the region in which the others lie.",
             "The reader does not know the other members' values, from which one person's follow.",
             "It need not be secret who is in the data. The rows do not form classes of k, and "
             "this is not differential privacy.",

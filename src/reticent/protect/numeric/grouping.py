@@ -16,7 +16,7 @@ _MDAV_ROWS = 8192
 """MDAV takes quadratic time, so a tree first cuts the rows into parts of at most this size."""
 _SEARCHED_GROUPS = 2048
 _NEAR_GROUPS = 12
-_TRADING_WORK = 10_000_000
+_TRADING_WORK = 1_300_000
 """Rows x k x rounds: small tables get many rounds of trading, and large ones few."""
 _FEWEST_ROUNDS, _MOST_ROUNDS = 3, 60
 _ROUNDS_PER_SEARCH = 4
@@ -89,7 +89,7 @@ def _in_threads(work: Callable[[Codes], Codes], parts: list[Codes]) -> list[Code
 
 def _refined(pool: Pool, points: Floats, blocks: Codes, groups: Codes) -> Codes:
     rounds = min(max(_TRADING_WORK // (len(pool) * pool.k), _FEWEST_ROUNDS), _MOST_ROUNDS)
-    rounds = min(rounds, _TRADING_WORK * 100 // (len(pool) * pool.k))
+    rounds = min(rounds, _TRADING_WORK * 1000 // (len(pool) * pool.k))
     random = np.random.default_rng(0)  # This randomness protects nothing.
     for turn in range(rounds):
         if turn % _ROUNDS_PER_SEARCH == 0 or rounds < _ROUNDS_PER_SEARCH:

@@ -40,12 +40,15 @@ def in_range(finest: pl.DataFrame) -> Truth:
 
 
 def in_set(finest: pl.DataFrame) -> Truth:
-    """For `a | b | (missing)`. `(rare)` is true of a category that no label names for its rows."""
+    """For `a | b | (missing)`. `(rare)` is true of a category that no label names for its rows.
+
+    A bar within a category has no spaces around it.
+    """
 
     def lists(member: pl.Expr) -> pl.Expr:
         padded = " | " + _LABEL.fill_null("(missing)") + " | "
         return padded.str.contains(" | " + member + " | ", literal=True)
 
-    named = lists(_OWN.fill_null("(missing)"))
+    named = lists(_OWN.fill_null("(missing)").str.replace_all(r" *\| *", "|"))
     true = named | (lists(pl.lit("(rare)")) & ~named.any().over(_OWN))
     return lambda source, released: _with_own(finest, source, released).select(true).to_series()

@@ -11,6 +11,24 @@ from reticent.report.blocks import Block, Bullets, Grid, Paragraph, Section, gua
 from reticent.report.page import render_page
 from reticent.report.words import count
 
+_OVERLAP = (
+    "Labels differ from row to row and may overlap, so rows with one label are not all the rows "
+    "that it is true of."
+)
+_MEANS = (
+    "Means keep the totals of the released rows. They shrink variances and sharpen correlations."
+)
+_READING = {
+    "local": [_OVERLAP],
+    "ranges": [
+        _OVERLAP,
+        "A range includes both ends. a | b means one of the two. (rare) stands for the categories "
+        "that too few people hold to be named, and (missing) for an empty cell.",
+    ],
+    "microaggregation": [_MEANS],
+    "tree": [_MEANS],
+}
+
 
 def treatment(prepared: Prepared, result: ProtectedPart, column: str) -> tuple[str, str]:
     """A released column's role, and what was done to it."""
@@ -51,6 +69,7 @@ def recipient_readme(
         "Rows that would stand out may have been left out, so small groups may be thinner than in "
         "the source, or absent.",
         "An empty cell is a missing value. A * stands for any value.",
+        *_READING.get(protected.job.standard.method, []),
         "Read the columns as text, so that leading zeros survive.",
         "Do not try to identify anyone, or to join these rows with other data about people.",
         "`reticent verify` on this folder recounts as much of the guarantee as the rows can show.",

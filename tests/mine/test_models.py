@@ -1,3 +1,4 @@
+from datetime import date
 from math import comb
 
 import numpy as np
@@ -191,3 +192,21 @@ def test_a_file_as_people_save_it_gives_the_same_model(tmp_path):
 def test_bad_input_is_explained(function, options, message):
     with pytest.raises(rt.InputError, match=message):
         getattr(rt.mine, function)(DATA, **options)
+
+
+def test_dates_count_in_days_however_they_are_written():
+    written = {"day": ["30.01.2024", "31.01.2024", "02.02.2024", None], "y": [0, 1, 3, None]}
+    model = rt.mine.regress(written, target="y", method="linear")
+    assert model.predict({"day": [date(2024, 2, 9)]}).item() == pytest.approx(10)
+    assert rt.mine.impute(written).table["day"][3] == "30.01.2024"
+
+
+def test_many_numbers_held_as_categories_are_numbers():
+    data = pl.DataFrame({"x": pl.Series(map(str, range(30))).cast(pl.Categorical), "y": range(30)})
+    model = rt.mine.regress(data, target="y", method="linear")
+    assert model.predict({"x": [100]}).item() == pytest.approx(100)
+
+
+def test_a_class_of_one_row_can_be_cross_validated():
+    model = rt.mine.classify({"x": range(10), "y": [*"aaaaaaaaab"]}, target="y", method="linear")
+    assert model.table["balanced_accuracy"].item() == 0.5

@@ -20,6 +20,7 @@ from reticent.io.load import TableLike
 from reticent.mine.estimators import Estimator, chosen, running
 from reticent.mine.features import Columns, Space, extended, read_table
 from reticent.mine.occurring import require_same_type
+from reticent.report.words import count
 
 NOISE = -1
 _SILHOUETTE_ROWS = 5_000
@@ -50,9 +51,9 @@ class Clusters(Result):
         return pl.DataFrame(means, self.space.features.labels, orient="row")
 
     def summary(self) -> str:
-        found = (self.table["cluster"] != NOISE).sum()
+        found = count(int((self.table["cluster"] != NOISE).sum()), "cluster")
         return (
-            f"{found:,} clusters of {len(self.labels):,} rows, by {type(self.estimator).__name__} "
+            f"{found} of {len(self.labels):,} rows, by {type(self.estimator).__name__} "
             f"on {listed(self.columns, most=6)}."
         )
 

@@ -15,6 +15,7 @@ from reticent.core.errors import InputError, listed
 from reticent.core.limits import MAX_FEATURE_CELLS
 from reticent.core.table import Table
 from reticent.core.text import as_text, folded
+from reticent.hierarchies.dates import looks_like_dates, parse_dates
 from reticent.io.cells import is_plain
 from reticent.io.load import TableLike, _typed, load
 from reticent.io.numbers import parse_numbers
@@ -23,11 +24,14 @@ Columns: TypeAlias = str | Sequence[str] | None
 
 MOST_CATEGORIES = 100
 _NO_NUMBER = ["na", "n/a", "#n/a", "nan", "null", "none", "?", ".", "-", "–"]
+_TEXTS = (pl.String, pl.Categorical, pl.Enum)
 _CODE = r"^[-+]?(0[0-9]|[0-9]{16,}$)"
 
 
 def read_table(data: TableLike, *expected: Columns) -> Table:
     """A table in which a file's columns of numbers are numbers."""
+    if not all(isinstance(columns, Iterable | None) for columns in expected):
+        raise InputError("Columns are named by a text, or by a list of texts.")
     table = load(data, expect=[name for columns in expected for name in names(columns)])
     if not isinstance(data, str | os.PathLike):
         return table
@@ -43,7 +47,9 @@ def extended(frame: pl.DataFrame, *columns: pl.Series) -> pl.DataFrame:
 
 def numbers(table: Table, name: str) -> Floats:
     """A column as numbers, with NaN where there is none. Dates count in days."""
-    cells = table.frame[table.resolve(name)]
+    cells = table.frame[name := table.resolve(name)]
+    if holds_written_dates(table, name):
+        cells = parse_dates(table.column(name)).gather(table.column(name).codes)
     if cells.dtype in (pl.Date, pl.Datetime):
         cells = cells.dt.epoch("ms") / 86_400_000
     elif cells.dtype.is_temporal():
@@ -67,11 +73,22 @@ def numbers(table: Table, name: str) -> Floats:
 def holds_numbers(table: Table, name: str) -> bool:
     """Whether a column is numbers, even if it is text because of an `NA` or a slip."""
     dtype = table.frame[name].dtype
-    if dtype != pl.String:
+    if dtype not in _TEXTS:
         return dtype.is_numeric() or dtype.is_temporal() or dtype == pl.Boolean
     values = table.column(name).values
     parsed, strays = _parsed(values)
-    return parsed.count() > 20 * strays.sum() and not values.str.contains(_CODE).any()
+    # A few numbers that are declared categories are codes.
+    enough = max(20 * strays.sum(), 0 if dtype == pl.String else 10)
+    if parsed.count() > enough and not values.str.contains(_CODE).any():
+        return True
+    return holds_written_dates(table, name)
+
+
+def holds_written_dates(table: Table, name: str) -> bool:
+    if table.frame[name].dtype not in _TEXTS:
+        return False
+    column = table.column(name)
+    return not parse_numbers(column.values).count() and looks_like_dates(column)
 
 
 def _parsed(values: pl.Series) -> tuple[pl.Series, Mask]:

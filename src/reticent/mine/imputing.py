@@ -14,7 +14,7 @@ from reticent.core.result import Result
 from reticent.core.table import Table
 from reticent.io.load import TableLike
 from reticent.mine.estimators import Estimator, chosen, running
-from reticent.mine.features import Columns, Features, Scaling, read_table
+from reticent.mine.features import Columns, Features, Scaling, holds_written_dates, read_table
 
 _IMPUTERS = {
     "median": lambda: SimpleImputer(strategy="median"),
@@ -69,7 +69,8 @@ def impute(
     changed, filled = {}, {}
     for position, (name, values) in enumerate(features.categories.items()):
         at, dtype = np.searchsorted(features.owners, position), table.frame[name].dtype
-        if values is None and (dtype.is_numeric() or dtype == pl.String):
+        indivisible = dtype.is_temporal() or dtype == pl.Boolean or holds_written_dates(table, name)
+        if values is None and not indivisible:
             cells, count = pl.Series(name, matrix[:, at]), int(gaps[:, at].sum())
         else:
             cells, count = _with_commonest(table, name)

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import polars as pl
 from sklearn import metrics
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
+from sklearn.dummy import DummyClassifier
 
 from reticent.core.arguments import require_number
 from reticent.core.arrays import Floats, Ints, Mask
@@ -216,5 +217,7 @@ class Regressor(Model):
 
 def fit_model(estimator: Any, features: Features, matrix: Floats, truth: np.ndarray) -> Fitted:
     scaling = Scaling.learn(matrix, features.numeric)
+    if is_classifier(estimator) and np.ptp(truth) == 0:  # A fold took a rare class's only row.
+        estimator = DummyClassifier()
     with running(estimator):
         return Fitted(scaling, clone(estimator).fit(scaling(matrix), truth))

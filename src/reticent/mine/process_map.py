@@ -29,6 +29,7 @@ class _Link(NamedTuple):
 def draw_process(
     steps: pl.DataFrame, activities: pl.DataFrame, unit: str | None, top: int
 ) -> Chart:
+    everything = words.count(activities.height, "activity", "activities")
     if steps.height:
         listed = pl.concat([steps["source"], steps["target"]]).implode()
         alone = pl.col("starts") == pl.col("occurrences")
@@ -76,8 +77,8 @@ def draw_process(
         _box(axes, x, layer * _LAYER, text, wide, shade)
     drawn = sum(link.source > 0 and link.target < len(texts) - 1 for link in links)
     caption = (
-        f"{drawn:,} of {words.count(steps.height, 'step')}, {shown.height:,} of "
-        f"{words.count(activities.height, 'activity', 'activities')}.\n"
+        f"{drawn:,} of {words.count(steps.height, 'listed step')}, {shown.height:,} of "
+        f"{everything}.\n"
         f"Numbers are occurrences{', with the median time of a step' * bool(unit)}."
     )
     axes.text(centre, height - 0.62, caption, ha="center", va="center", size=8, color=MUTED)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
 import polars as pl
 from sklearn.decomposition import PCA, FastICA, TruncatedSVD
 from sklearn.manifold import TSNE
@@ -76,6 +77,8 @@ def reduce_dimensions(
     """
     table = read_table(data, columns)
     space, points = Space.learn(table, columns, scale)
+    if not np.ptp(points, axis=0).any():
+        raise InputError("All rows are alike in these columns, so there is nothing to project.")
     if isinstance(method, str):
         require_number("dimensions", dimensions, least=1, most=min(points.shape), whole=True)
     named = {

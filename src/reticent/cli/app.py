@@ -48,6 +48,8 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # Imports make many objects that live to the end; looking for garbage among them is wasted.
     gc.set_threshold(200_000)
+    # A thread that comes back from Polars or NumPy should not wait long for its turn.
+    sys.setswitchinterval(0.0003)
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

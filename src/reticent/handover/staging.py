@@ -58,7 +58,7 @@ def staged(folder: Path, force: bool = False) -> Iterator[Stage]:
         yield stage
         for file in stage.internal.iterdir():
             file.chmod(0o700 if file.is_dir() else 0o600)
-        _flush(aside)
+        flush(aside)
         require_room(folder, force)
         for position, name in enumerate((SHARE, INTERNAL)):
             if os.path.lexists(folder / name):
@@ -75,7 +75,7 @@ def staged(folder: Path, force: bool = False) -> Iterator[Stage]:
                 folder.rmdir()
 
 
-def _flush(folder: Path) -> None:
+def flush(folder: Path) -> None:
     """After a power cut, a renamed folder must not hold files that never reached the disk."""
     for path in folder.rglob("*"):
         if path.is_file():

@@ -115,7 +115,7 @@ def read_body(
     for block, count in prefetched(counted):
         if count and not rest:
             # The extra line keeps Polars from taking the first bytes for a compression mark.
-            part = pl.read_csv(
+            text = pl.scan_csv(
                 b"\n" + block,
                 skip_lines=1,
                 has_header=False,
@@ -123,8 +123,8 @@ def read_body(
                 quote_char='"' if b'"' in block else None,
                 schema=dict.fromkeys(schema, pl.String),
             )
-            if part.height == count:
-                parts.append(part.cast(schema))
+            if (part := text.cast(schema).collect()).height == count:
+                parts.append(part)
                 numbers.append(np.arange(first, first + count))
                 first += count
                 continue

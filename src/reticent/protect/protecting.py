@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -103,6 +104,11 @@ class Protected:
         }
 
 
+def _shuffled(recoded: Recoded) -> Ints:
+    rows = np.flatnonzero(recoded.kept)
+    return rows.take(permutation(len(rows)))
+
+
 def protect(job: Job) -> Protected:
     for part in job.parts:
         require_one_row_each(part)
@@ -111,13 +117,13 @@ def protect(job: Job) -> Protected:
     if (solution := solver.solve()) is None:
         raise refusal(solver)
     seconds = time.perf_counter() - started
+    with ThreadPoolExecutor(1) as beside:
+        orders = beside.map(_shuffled, solution.tables)
+        screenings = screened(job, solution)
     parts = []
-    for part, problem, recoded, screening in zip(
-        job.parts, solution.problems, solution.tables, screened(job, solution), strict=True
+    for part, problem, recoded, screening, rows in zip(
+        job.parts, solution.problems, solution.tables, screenings, orders, strict=True
     ):
-        rows = np.flatnonzero(recoded.kept)
         claim = claim_of(job, solution, part, problem)
-        parts.append(
-            ProtectedPart(part, problem, recoded, claim, screening, rows[permutation(len(rows))])
-        )
+        parts.append(ProtectedPart(part, problem, recoded, claim, screening, rows))
     return Protected(job, solution, tuple(parts), guarantee_of(job, solution), seconds)

@@ -15,7 +15,7 @@ from reticent.core.guarantee import Guarantee
 from reticent.core.progress import progress
 from reticent.core.result import Result
 from reticent.handover.manifest import write_manifest
-from reticent.handover.staging import INTERNAL, SHARE, Stage, require_room, staged
+from reticent.handover.staging import INTERNAL, SHARE, Stage, flush, require_room, staged
 from reticent.io.write import read_written
 from reticent.protect.checking import CHECK_FAILED, source_failures
 from reticent.protect.protecting import Protected, protect
@@ -145,3 +145,4 @@ def _describe(
     (stage.internal / REPORT).write_text(report, "utf-8")
     methods = {PERTURBED: [step.settings.method for step in prepared.steps]}
     write_manifest(stage, "release", manifest_facts(prepared, protected, records) | methods)
+    flush(stage.share)

@@ -53,7 +53,7 @@ class Domains:
         """Each group's mean, and the variance of that mean."""
         means, influence = self._influence(values)
         squares = np.bincount(self._pairs.ids, influence) ** 2
-        return means, np.bincount(self._group_of_pair, squares, self.size)
+        return means, np.bincount(self._group_of_pair, squares, self.size).astype(np.float64)
 
     def means(self, values: Floats) -> Estimates:
         means, variances = self.moments(values)

@@ -210,3 +210,12 @@ def test_many_numbers_held_as_categories_are_numbers():
 def test_a_class_of_one_row_can_be_cross_validated():
     model = rt.mine.classify({"x": range(10), "y": [*"aaaaaaaaab"]}, target="y", method="linear")
     assert model.table["balanced_accuracy"].item() == 0.5
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [["0", "1", "2", "3+"], [*(f"{n}.1" for n in range(400)), *(f"V{n}" for n in range(9))]],
+)
+def test_codes_among_numbers_make_a_category(codes):
+    centres = rt.mine.cluster({"code": codes * 2}, k=1).centres
+    assert all(name.startswith("code=") for name in centres.columns)

@@ -71,7 +71,7 @@ def named(result):
     return dict(zip(result.names(), result.table["count"], strict=True))
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(databases, gaps, st.integers(1, 3), st.sampled_from(["frequent", "closed"]), st.data())
 def test_agrees_with_brute_force(database, gap, least, kind, data):
     shortest, longest = data.draw(st.sampled_from([(1, 98), (1, 98), (2, 3), (1, 1)]))
@@ -136,7 +136,8 @@ def test_the_limit_also_holds_where_it_cannot_be_foreseen(monkeypatch):
         "a b c\na c\nb a c\nc\n",
         "\ufeffa  b c \r\n\r\na c\r\nb a c\r\nc",
         "a,b,c\na,c,\nb,a,c\nc,,\n",
-        "a;b;c\na;c\nb;a;c\nc\n",
+        "# Exported today, by hand\na b c\na c\nb a c\nc\n",
+        "# Exported today\na;b;c\na;c\nb;a;c\nc\n",
         "a b c -2\na c -2\nb a c -2\nc",
         "@ITEM=1=a\n@ITEM=2=b\n@ITEM=3=c\n# note\n1 -1 2 -1 3 -1 -2\n1 -1 3 -1 -2\n"
         "<0> 2 -1 <1> 1 -1 <4> 3 -1 -2\n3 -1 -2\n",

@@ -20,6 +20,7 @@ from reticent.io.rows import read_rows
 from reticent.io.source import PathLike, existing_file, file_kind, utf8_blocks
 
 _GROUPS = (list, tuple, set, frozenset, np.ndarray)
+_COMMENT = "# "
 _SPMF_END = re.compile(r"(?:^|\s)-2\s*$", re.MULTILINE)
 
 
@@ -77,6 +78,7 @@ def from_lists(sequences: Iterable[Any]) -> Sequences:
 def read_sequences(path: PathLike) -> Sequences:
     """Read one sequence a line, its items apart by spaces, commas, semicolons or tabs.
 
+    A line that starts with `#` and a space is a comment.
     In SPMF's form a line ends in -2, and -1 ends an event; without any -1, each item is an event.
     """
     file = existing_file(path)
@@ -86,7 +88,7 @@ def read_sequences(path: PathLike) -> Sequences:
     lines = pl.Series(lines_of(text), dtype=pl.String).str.strip_chars()
     if _SPMF_END.search(text) or ".spmf" in file.name.lower():
         return _from_spmf(lines, file.name)
-    lines = lines.filter(lines != "")
+    lines = lines.filter((lines != "") & ~lines.str.starts_with(_COMMENT))
     if lines.str.contains_any([*SEPARATORS, '"']).any():
         return _from_rows(file)
     cells, owners = _words(lines)
@@ -129,7 +131,7 @@ def _words(lines: pl.Series) -> tuple[pl.Series, Ints]:
 
 
 def _from_rows(file: Path) -> Sequences:
-    return from_lists(cells for _, cells in read_rows(file))
+    return from_lists(cells for _, cells in read_rows(file) if not cells[0].startswith(_COMMENT))
 
 
 def _from_spmf(lines: pl.Series, name: str) -> Sequences:

@@ -24,6 +24,7 @@ Columns: TypeAlias = str | Sequence[str] | None
 
 MOST_CATEGORIES = 100
 _NO_NUMBER = ["na", "n/a", "#n/a", "nan", "null", "none", "?", ".", "-", "–"]
+_MOST_SLIPS = 5
 _TEXTS = (pl.String, pl.Categorical, pl.Enum)
 _CODE = r"^[-+]?(0[0-9]|[0-9]{16,}$)"
 
@@ -77,9 +78,10 @@ def holds_numbers(table: Table, name: str) -> bool:
         return dtype.is_numeric() or dtype.is_temporal() or dtype == pl.Boolean
     values = table.column(name).values
     parsed, strays = _parsed(values)
-    # A few numbers that are declared categories are codes.
-    enough = max(20 * strays.sum(), 0 if dtype == pl.String else 10)
-    if parsed.count() > enough and not values.str.contains(_CODE).any():
+    # Codes are not numbers: `0, 1, 2, 3+`, ICD-9's many V codes, or a few declared categories.
+    slips, measured = int(strays.sum()), (parsed % 1 != 0).any()
+    enough = max((2 if measured else 20) * slips, 0 if dtype == pl.String else 10)
+    if parsed.count() > enough and slips <= _MOST_SLIPS and not values.str.contains(_CODE).any():
         return True
     return holds_written_dates(table, name)
 

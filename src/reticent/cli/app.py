@@ -10,7 +10,18 @@ from cyclopts import App, CycloptsError
 from reticent.core.errors import InputError, ReticentError
 
 # Each is a module of this package that holds `command`: a function, or an App of subcommands.
-COMMANDS = ("scan", "compare", "release", "verify", "risk", "mine", "policy", "budget", "example")
+COMMANDS = (
+    "scan",
+    "compare",
+    "release",
+    "verify",
+    "risk",
+    "mine",
+    "policy",
+    "budget",
+    "query",
+    "example",
+)
 
 
 def _version() -> str:

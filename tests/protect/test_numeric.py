@@ -45,9 +45,9 @@ def test_the_error_is_the_variance_that_the_means_lack():
 
 
 def test_a_table_that_is_grouped_in_parts():
-    frame = correlated(20_000, 2)
+    frame = correlated(60_000, 2)
     result = rt.microaggregate(frame, columns=frame.columns, k=3, **ONE_ROW)
-    assert result.table.height == 20_000
+    assert result.table.height == 60_000
     assert min(Counter(result.table.rows()).values()) >= 3
     assert result.sse_sst < 0.002
 

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from reticent.core.arrays import Codes, Floats, Ints
 from reticent.core.jit import kernel
+from reticent.protect._wide import wide
 
 _WAITING, _HELD, _CHILD, _PLACE = range(4)
 _MIXED = -2
@@ -51,7 +52,7 @@ def _accept(
                     cell = offered[np.uint64(at)]
                     home = homes[cell]
                     if rows[cell] and not waiting[cell] and spare[home] and paid[home] > most:
-                        best, most = np.int64(cell), paid[home]
+                        best, most = wide(cell), paid[home]
                 if best < 0:
                     break
                 lenders[taken], taken, price = best, taken + 1, price - most
@@ -103,9 +104,9 @@ def form_classes(
     offered, edges, losses = np.empty(most, np.uint32), np.empty(most + 1, np.int64), np.empty(most)
     tally, seen = np.zeros((len(costs), 4), np.int32), np.empty(len(costs), np.uint32)
     spare, paid = np.zeros(len(lent), np.int64), np.empty(len(lent))
-    groups, edges[0] = np.int64(0), 0
+    groups, edges[0] = wide(0), 0
     for bid in bids:
-        top, offers, depth = 0, np.int64(0), 1
+        top, offers, depth = 0, wide(0), 1
         for each in range(cells):
             if waiting[each] or (rows[each] and spare[homes[each]]):
                 stack[top], top = each, top + 1
@@ -159,4 +160,4 @@ def form_classes(
                 groups = _accept(
                     offered, edges, losses, offers, bid, k, books, spare, paid, lent, groups
                 )
-                offers = np.int64(0)
+                offers = wide(0)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from reticent.core.arrays import Codes, Floats, Ints, Mask
 from reticent.core.jit import kernel
+from reticent.protect._wide import wide
 
 TREE, RANGE, SET = 0, 1, 2
 _FAR = 2**40
@@ -97,11 +98,11 @@ def measure(
 ) -> tuple[Ints, Floats]:
     """Each group's box, and the loss of one of its rows."""
     boxes, losses = np.empty((size, len(kinds), 6), np.int64), np.empty(size)
-    none = np.int64(-1)
+    none = wide(-1)
     for group in range(size):
         _clear(boxes, group)
     for row in range(len(groups)):
-        _add(boxes, np.int64(groups[row]), ranks, row)
+        _add(boxes, wide(groups[row]), ranks, row)
     for group in range(size):
         losses[group] = _cost(boxes, group, none, none, ranks, kinds, nodes, costs)
     return boxes, losses
@@ -130,7 +131,7 @@ def best_cuts(
     since shaving slivers off a group would take quadratic time.
     """
     box, before = np.empty((1, len(kinds), 6), np.int64), np.empty(len(order))
-    only, none, stop = np.int64(0), np.int64(-1), np.int64(0)
+    only, none, stop = wide(0), wide(-1), wide(0)
     while stop < len(order):
         start, group = stop, groups[order[stop]]
         while stop < len(order) and groups[order[stop]] == group:
@@ -148,14 +149,14 @@ def best_cuts(
             ):
                 before[at] = (at - start) * _cost(box, only, none, none, ranks, kinds, nodes, costs)
                 due = at + ((stop - start) // 32 if kinds[column] == RANGE else 0)
-            _add(box, only, ranks, np.int64(order[at]))
+            _add(box, only, ranks, wide(order[at]))
         whole = (stop - start) * _cost(box, only, none, none, ranks, kinds, nodes, costs)
         _clear(box, only)
         for at in range(stop - 1, start + k - 1, -1):
-            _add(box, only, ranks, np.int64(order[at]))
+            _add(box, only, ranks, wide(order[at]))
             if before[at] >= 0:
                 after = (stop - at) * _cost(box, only, none, none, ranks, kinds, nodes, costs)
-                rank = np.int64(ranks[order[at], column])
+                rank = wide(ranks[order[at], column])
                 tied = rank == ranks[order[at - 1], column]
                 gain = whole - before[at] - after + (-1e-6 * whole if tied else 1e-9)
                 if (at - start) // k + (stop - at) // k < (stop - start) // k <= _FEW_CLASSES:
@@ -184,7 +185,7 @@ def trade(
 ) -> None:
     """Move and swap rows that are neighbours in `order`, wherever that loses no more."""
     sizes, heads = np.zeros(len(losses), np.int64), np.empty(len(losses), np.int64)
-    links, none = np.empty(len(groups), np.int64), np.int64(-1)
+    links, none = np.empty(len(groups), np.int64), wide(-1)
     for group in range(len(losses)):
         heads[group] = -1
     for row in range(len(groups)):
@@ -192,8 +193,8 @@ def trade(
         links[row], heads[groups[row]] = heads[groups[row]], row
     for at in range(len(order)):
         for other in range(at + 1, min(at + 1 + _NEIGHBOURS, len(order))):
-            x, y = np.int64(order[at]), np.int64(order[other])
-            a, b = np.int64(groups[x]), np.int64(groups[y])
+            x, y = wide(order[at]), wide(order[other])
+            a, b = wide(groups[x]), wide(groups[y])
             if a == b or losses[a] + losses[b] == 0 or blocks[x] != blocks[y]:
                 continue
             if partners[a] >= 0 or partners[b] >= 0 or max(sizes[a], sizes[b]) > _LARGEST_TRADER:
@@ -223,7 +224,7 @@ def trade(
             for first in chains:
                 row = first
                 while row >= 0:
-                    group, following = np.int64(groups[row]), links[row]
+                    group, following = wide(groups[row]), links[row]
                     links[row], heads[group] = heads[group], row
                     sizes[group] += 1
                     _add(boxes, group, ranks, row)

@@ -56,12 +56,14 @@ class Axis(ABC):
     def shown(self, members: Members) -> Shown: ...
 
     def cell_losses(self, leaves: Ints) -> Floats:
-        return (leaves - 1).clip(0, self.steps) / self.steps
+        losses: Floats = (leaves - 1).clip(0, self.steps) / self.steps
+        return losses
 
     def value_losses(self, k: int) -> Floats:
         """Levels x values: the weighted loss to expect of a row whose group formed at a level."""
         losses = [self.cell_losses(self._covered(l.leaves, k))[l.codes] for l in self.ladder.levels]
-        return np.stack(losses) * self.quasi.importance
+        weighted: Floats = np.stack(losses) * self.quasi.importance
+        return weighted
 
     def _covered(self, leaves: Ints, k: int) -> Ints:
         return leaves

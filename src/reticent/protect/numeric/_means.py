@@ -4,6 +4,7 @@ import numpy as np
 
 from reticent.core.arrays import Codes, Floats
 from reticent.core.jit import kernel
+from reticent.protect._wide import wide
 
 
 @kernel
@@ -85,18 +86,18 @@ def mdav(columns: Floats, k: int) -> Codes:
         _distances(columns, live, centre, distances)
         _nearest(distances, live, found)
         group += 1
-        for row in found:
-            groups[rows[row]] = group
+        for taken in found:
+            groups[rows[taken]] = group
             for column in range(width):
-                sums[column] -= columns[column, row]
+                sums[column] -= columns[column, taken]
         last, live = live - 1, live - k
-        for row in found:
-            if row < live:
+        for taken in found:
+            if taken < live:
                 while groups[rows[last]]:
                     last -= 1
-                rows[row], distances[row] = rows[last], distances[last]
+                rows[taken], distances[taken] = rows[last], distances[last]
                 for column in range(width):
-                    columns[column, row] = columns[column, last]
+                    columns[column, taken] = columns[column, last]
                 last -= 1
     return groups
 
@@ -169,23 +170,23 @@ def trade(
     for a in range(len(centres)):
         if partners[a] >= 0:
             continue
-        size, x = sizes[a], np.int64(chains[rows + a])
+        size, x = sizes[a], wide(chains[rows + a])
         for at in range(size):
-            members[at], x = x, np.int64(chains[x])
+            members[at], x = x, wide(chains[x])
         for at in range(size):
             x = members[at]
             own = _apart(points, x, centres, a)
-            best, to, swapped = slack * own - 1e-12, np.int64(-1), np.int64(-1)
+            best, to, swapped = slack * own - 1e-12, wide(-1), wide(-1)
             for other in near[a]:
-                b = np.int64(other)
+                b = wide(other)
                 if b == a or partners[a] >= 0 or partners[b] >= 0 or not sizes[b]:
                     continue
                 there = _apart(points, x, centres, b)
                 if sizes[a] > k:
                     change = there * sizes[b] / (sizes[b] + 1) - own * sizes[a] / (sizes[a] - 1)
                     if change < best:
-                        best, to, swapped = change, b, np.int64(-1)
-                y, pull = np.int64(chains[rows + b]), 1 / sizes[a] + 1 / sizes[b]
+                        best, to, swapped = change, b, wide(-1)
+                y, pull = wide(chains[rows + b]), 1 / sizes[a] + 1 / sizes[b]
                 for _ in range(min(sizes[b], 2 * k)):
                     change = 0.0
                     for column in range(points.shape[1]):
@@ -195,7 +196,7 @@ def trade(
                         )
                     if change < best:
                         best, to, swapped = change, b, y
-                    y = np.int64(chains[y])
+                    y = wide(chains[y])
             if to >= 0:
                 _move(points, x, to, centres, sizes, chains, groups)
                 if swapped >= 0:
@@ -206,9 +207,9 @@ def trade(
             continue
         change, moved = 0.0, 0
         while sizes[a] and change < np.inf:
-            x, best, to = np.int64(chains[rows + a]), np.inf, np.int64(-1)
+            x, best, to = wide(chains[rows + a]), np.inf, wide(-1)
             for other in near[a]:
-                b = np.int64(other)
+                b = wide(other)
                 if b != a and partners[b] < 0 and k <= sizes[b] < 2 * k - 1:
                     added = _apart(points, x, centres, b) * sizes[b] / (sizes[b] + 1)
                     if added < best:

@@ -12,11 +12,12 @@ from reticent.core.grouping import order_by
 from reticent.protect.numeric import _means
 from reticent.protect.partition import Pool, divided, renumbered, traded
 
-_MDAV_ROWS = 8192
-"""MDAV takes quadratic time, so a tree first cuts the rows into parts of at most this size."""
+_MDAV_WORK, _MDAV_ROWS = 2**31, 8192
+"""MDAV takes quadratic time, so a tree first cuts a large table into parts: the larger the table,
+the smaller the parts, down to this size."""
 _SEARCHED_GROUPS = 2048
 _NEAR_GROUPS = 12
-_TRADING_WORK = 1_300_000
+_TRADING_WORK = 2_000_000
 """Rows x k x rounds: small tables get many rounds of trading, and large ones few."""
 _FEWEST_ROUNDS, _MOST_ROUNDS = 3, 60
 _ROUNDS_PER_SEARCH = 4
@@ -69,11 +70,11 @@ def close_groups(pool: Pool, points: Floats, blocks: Codes) -> Codes:
         return groups
     if not pool.only_counts:
         return _refined(pool, points, blocks, tree_groups(pool, points, blocks))
-    parts = _members(tree_groups(pool, points, blocks, _MDAV_ROWS))
+    parts = _members(tree_groups(pool, points, blocks, max(_MDAV_WORK // len(pool), _MDAV_ROWS)))
     groups, start = np.empty(len(pool), np.int32), 0
     found = _in_threads(lambda rows: _means.mdav(points[rows].T.copy(), pool.k), parts)
-    for rows, own in zip(parts, found, strict=True):
-        groups[rows], start = own + start, start + int(own.max()) + 1
+    for part, own in zip(parts, found, strict=True):
+        groups[part], start = own + start, start + int(own.max()) + 1
     return _refined(pool, points, blocks, groups)
 
 
@@ -89,7 +90,7 @@ def _in_threads(work: Callable[[Codes], Codes], parts: list[Codes]) -> list[Code
 
 def _refined(pool: Pool, points: Floats, blocks: Codes, groups: Codes) -> Codes:
     rounds = min(max(_TRADING_WORK // (len(pool) * pool.k), _FEWEST_ROUNDS), _MOST_ROUNDS)
-    rounds = min(rounds, _TRADING_WORK * 1000 // (len(pool) * pool.k))
+    rounds = min(rounds, _TRADING_WORK * 500 // (len(pool) * pool.k))
     random = np.random.default_rng(0)  # This randomness protects nothing.
     for turn in range(rounds):
         if turn % _ROUNDS_PER_SEARCH == 0 or rounds < _ROUNDS_PER_SEARCH:

@@ -29,6 +29,7 @@ import org.deidentifier.arx.metric.Metric;
  * version
  * search JOBS ROUNDS   every job, ROUNDS times over; prints the seconds and score of each search
  * release JOBS FILE    reads, searches and writes the first job; prints its score
+ * local JOBS FILE ROUNDS STEP   recodes the first job locally; prints the seconds of each round
  * </pre>
  *
  * JOBS has one job a line: the fields that the constructor reads, separated by tabs.
@@ -97,11 +98,21 @@ public final class ArxDriver {
         return new ARXAnonymizer().anonymize(data, config);
     }
 
+    /** ARX's local transformation: each step settles at least a share of the rows. */
+    private DataHandle recodeLocally(double step) throws Exception {
+        config.setSuppressionLimit(1 - step);
+        config.setQualityModel(Metric.createLossMetric(0d));
+        ARXResult result = search();
+        DataHandle output = result.getOutput();
+        result.optimizeIterativeFast(output, step);
+        return output;
+    }
+
     private static String score(ARXResult result) {
         return result.getGlobalOptimum().getHighestScore().toString();
     }
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws Exception {
         if (args[0].equals("version")) {
             System.out.println(
                 ARXAnonymizer.VERSION + ", Java " + System.getProperty("java.version"));
@@ -112,6 +123,16 @@ public final class ArxDriver {
             ARXResult result = new ArxDriver(jobs.get(0)).search();
             result.getOutput(false).save(args[2], ',');
             System.out.println(score(result));
+            return;
+        }
+        if (args[0].equals("local")) {
+            for (int round = 0; round < Integer.parseInt(args[3]); round++) {
+                ArxDriver loaded = new ArxDriver(jobs.get(0));
+                long start = System.nanoTime();
+                DataHandle output = loaded.recodeLocally(Double.parseDouble(args[4]));
+                System.out.println((System.nanoTime() - start) / 1e9);
+                output.save(args[2], ';');
+            }
             return;
         }
         for (int round = 0; round < Integer.parseInt(args[2]); round++) {

@@ -40,6 +40,12 @@ class Arx:
             for index, job in enumerate(jobs)
         }
 
+    def local(self, job: Job, rounds: int, step: float) -> tuple[float, Path]:
+        """The least time of local recoding in one JVM, and the table that it gives."""
+        jobs, table = self._write([job], "OPTIMAL"), self.work / "arx-local.csv"
+        command = [*self.driver, "local", jobs, table, str(rounds), str(step)]
+        return min(map(float, process(command).output.split())), table
+
     def release_command(self, job: Job) -> Command:
         """The command that reads, searches, writes a CSV file and prints the score."""
         return [*self.driver, "release", self._write([job], "OPTIMAL"), self.work / "arx.csv"]

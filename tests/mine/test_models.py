@@ -219,3 +219,11 @@ def test_a_class_of_one_row_can_be_cross_validated():
 def test_codes_among_numbers_make_a_category(codes):
     centres = rt.mine.cluster({"code": codes * 2}, k=1).centres
     assert all(name.startswith("code=") for name in centres.columns)
+
+
+def test_terms_in_a_file_stay_as_written(tmp_path):
+    (path := tmp_path / "a.csv").write_text("x,code\n" + "1,250.10\n9,250.1\n" * 9 + "1,?\n")
+    clusters = rt.mine.cluster(path, k=2, columns="x")
+    named = rt.mine.name_clusters(clusters, path, column="code", hierarchy="icd9", missing=["?"])
+    assert set(named.names.values()) == {"250.10", "250.1"}
+    assert named.table["rows"].to_list() == [9, 9]

@@ -1,21 +1,21 @@
 """Naming each cluster by the terms of a hierarchy that it is enriched in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from scipy.stats import false_discovery_control, hypergeom
 
-from reticent.core.arguments import require_number
+from reticent.core.arguments import names, require_number
 from reticent.core.columns import encode
 from reticent.core.errors import InputError
 from reticent.core.result import Result
 from reticent.core.table import Table
 from reticent.hierarchies.fitting import fit
 from reticent.hierarchies.hierarchy import HierarchyLike
-from reticent.io.load import TableLike
+from reticent.io.load import TableLike, load
 from reticent.mine.clustering import NOISE, Clusters, labels_for
-from reticent.mine.features import read_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +39,7 @@ def name_clusters(
     *,
     column: str,
     hierarchy: HierarchyLike = None,
+    missing: Sequence[str] = (),
     top: int = 3,
     false_discovery_rate: float = 0.05,
 ) -> ClusterNames:
@@ -52,14 +53,15 @@ def name_clusters(
         data: A table with the columns that were clustered, or else with the same rows in order.
         column: Each row's term, such as a diagnosis, or a list of terms.
         hierarchy: A `Hierarchy`, a built-in one's name or a file; by default, one that suits.
+        missing: Codes that stand for no term, besides the empty cell.
         top: The most terms for a cluster.
         false_discovery_rate: The largest `q_value` to report.
     """
     require_number("top", top, least=1, whole=True)
     require_number("false_discovery_rate", false_discovery_rate, above=0, most=1)
-    table = read_table(data, column)
-    labels = pl.Series("cluster", labels_for(clusters, table))
-    under = _memberships(table, column, hierarchy)
+    labels = pl.Series("cluster", labels_for(clusters, data))
+    # Terms stay as written: 250.10 and 250.1 are two diagnoses.
+    under = _memberships(load(data, expect=[column]), column, hierarchy, names(missing))
     under = under.with_columns(labels.gather(under["row"]))
     sizes = under.unique("row").group_by("cluster").len("rows")
     # Terms that cover the same rows are one test, under the finest name.
@@ -85,7 +87,9 @@ def name_clusters(
     return ClusterNames(found, {n: best.get(n) for n in clusters.table["cluster"] if n != NOISE})
 
 
-def _memberships(table: Table, column: str, hierarchy: HierarchyLike) -> pl.DataFrame:
+def _memberships(
+    table: Table, column: str, hierarchy: HierarchyLike, missing: Sequence[str]
+) -> pl.DataFrame:
     """Each row with every term above its own."""
     name = table.resolve(column)
     cells = pl.DataFrame({"term": table.frame[name]}).with_row_index("row")
@@ -93,6 +97,7 @@ def _memberships(table: Table, column: str, hierarchy: HierarchyLike) -> pl.Data
         cells = cells.explode("term")
     origin = table.origin.take(cells["row"].cast(pl.Int64).to_numpy())
     leaves = encode(cells["term"].alias(name), origin)
+    leaves = leaves.relabel(leaves.values.replace(list(set(missing)), None))
     if not leaves.present.any():
         raise InputError(f"Column {name!r} is empty, so it cannot name a cluster.")
     ladder = fit(hierarchy, leaves)

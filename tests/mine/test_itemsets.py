@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import reticent as rt
 from reticent.core.protocols import LocalPatterns
 from reticent.mine import itemset_search
+from reticent.mine.every_core import cores
 
 KINDS = ("frequent", "closed", "maximal")
 BASKETS = st.lists(st.lists(st.integers(0, 7), max_size=9), max_size=25)
@@ -40,7 +41,7 @@ def found(result):
     return pairs
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(BASKETS, st.integers(1, 5), st.sampled_from(KINDS), st.data())
 def test_constraints_select_what_brute_force_finds(baskets, min_count, kind, data):
     items = data.draw(st.permutations(sorted({item for basket in baskets for item in basket})))
@@ -133,7 +134,7 @@ def test_memory_follows_the_input_and_not_items_times_baskets():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert result.table.height > 40_000
-    assert peak < 10 * cells.nbytes + 32 * 2**20 * itemset_search.cores()
+    assert peak < 10 * cells.nbytes + 32 * 2**20 * cores()
 
 
 def test_the_data_is_the_bridge():

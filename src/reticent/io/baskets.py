@@ -20,7 +20,7 @@ from reticent.core.grouping import order_by
 from reticent.core.limits import MAX_BASKET_CELLS
 from reticent.core.table import Table
 from reticent.core.text import as_text
-from reticent.io._baskets import tidy
+from reticent.io._baskets import copy_integers, tidy
 from reticent.io.basket_files import basket_lines, read_lines
 from reticent.io.cells import categorical, is_missing, is_plain
 from reticent.io.load import TableLike, load
@@ -173,6 +173,8 @@ def flattened(lists: Any) -> tuple[Ints, pl.Series]:
         lists = lists if lists.dtype == pl.List else lists.arr.to_list()
         lengths = lists.list.len().fill_null(0).to_numpy().astype(np.int64)
         return lengths, lists.explode(empty_as_null=False, keep_nulls=False)
+    if isinstance(lists, list) and (quick := _integers(lists)):
+        return quick
     try:
         lists = lists if isinstance(lists, list) else list(lists)
         kinds = set(map(type, lists))
@@ -227,6 +229,14 @@ def as_lists(cells: pl.Series, lengths: Ints) -> pl.Series:
     plain = cells.cast(pl.String) if cells.dtype == pl.Categorical else cells
     lists = spans.select(pl.lit(plain.implode()).first().list.slice("start", "length"))
     return lists.to_series().cast(pl.List(cells.dtype))
+
+
+def _integers(lists: list[Any]) -> tuple[Ints, pl.Series] | None:
+    lengths = np.empty(len(lists), np.int64)
+    if not (copy_integers(id(lists), lengths, np.empty(0, np.uint32)) and lengths.any()):
+        return None
+    cells = np.empty(lengths.sum(), np.uint32)
+    return (lengths, pl.Series(cells)) if copy_integers(id(lists), lengths, cells) else None
 
 
 def _spelled(items: pl.Series) -> pl.Series:
@@ -284,11 +294,12 @@ def _from_rows(
             f"Column {chosen[0]!r} holds single items. Name the column of their baskets (basket)."
         )
     if all(frame.schema[name] == pl.Boolean for name in chosen):
-        held = frame.select(pl.nth(map(frame.get_column_index, chosen))).fill_null(False).to_numpy()
+        held = np.column_stack([frame[name].fill_null(False).to_numpy() for name in chosen])
         cells = categorical(pl.Series(chosen)).gather(np.nonzero(held)[1])
         return from_cells(held.sum(axis=1), cells)
 
-    codes, texts = np.empty((len(table), len(chosen)), np.uint32), []
+    codes = np.empty((len(table), len(chosen)), np.uint32)
+    texts: list[pl.Series] = []
     for place, name in enumerate(chosen):
         column = table.column(name)
         codes[:, place] = column.codes + sum(map(len, texts))

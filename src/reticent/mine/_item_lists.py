@@ -9,7 +9,6 @@ import numpy as np
 from reticent.core.arrays import Codes, Floats, Ints
 from reticent.core.bits import BLOCK_WORDS, Words, intersect
 from reticent.core.jit import kernel
-from reticent.mine._itemset_search import Unsigned
 
 
 @kernel
@@ -71,26 +70,13 @@ def mark_outdone(
 
 @kernel
 def count_in(
-    basket_starts: Ints,
-    basket_codes: Unsigned,
-    offsets: Ints,
-    starts: Ints,
-    codes: Codes,
-    bits: Words,
-    spare: int,
-    blocks: int,
-    counts: Ints,
+    offsets: Ints, starts: Ints, codes: Codes, bits: Words, spare: int, blocks: int, counts: Ints
 ) -> None:
-    """Add to each list's count the given baskets that hold it.
+    """Add to each list's count the size of its items' intersection.
 
-    `bits` starts as zeros. It has a set per item at `offsets`, and one per depth from `spare` on.
+    `bits` has a set per item at `offsets`, a full one at `spare`, and then room for one per depth.
     """
     width = blocks * BLOCK_WORDS
-    for basket in range(len(basket_starts) - 1):
-        bit = np.uint64(1) << np.uint64(basket & 63)
-        bits[spare + (basket >> 6)] |= bit
-        for place in range(basket_starts[basket], basket_starts[basket + 1]):
-            bits[offsets[basket_codes[place]] + (basket >> 6)] |= bit
     known = 0
     for row in range(len(counts)):
         begin, length, depth = starts[row], starts[row + 1] - starts[row], 0
@@ -99,7 +85,7 @@ def count_in(
             and codes[begin + depth] == codes[starts[row - 1] + depth]
         ):
             depth += 1
-        count = len(basket_starts) - 1
+        count = 1
         while depth < length and count:
             at = spare + depth * width
             count = intersect(bits, at, offsets[codes[begin + depth]], at + width, blocks)

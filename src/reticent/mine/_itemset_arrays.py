@@ -3,10 +3,20 @@
 import numpy as np
 
 from reticent.core.arrays import Codes, Ints
+from reticent.core.bits import Words
 from reticent.core.jit import kernel
 from reticent.mine._itemset_search import Unsigned
 
 _ONE = np.uint64(1)
+
+
+@kernel
+def mark_baskets(starts: Ints, codes: Unsigned, offsets: Ints, bits: Words) -> None:
+    """Set each basket's bit in the set at each of its items' offsets."""
+    for basket in range(len(starts) - 1):
+        word, bit = np.uint64(basket >> 6), _ONE << np.uint64(basket & 63)
+        for place in range(starts[basket], starts[basket + 1]):
+            bits[np.uint64(offsets[codes[np.uint64(place)]]) + word] |= bit
 
 
 @kernel

@@ -13,6 +13,8 @@ record in `stream` thus stands for up to 2^n itemsets: it holds the count, the n
 kept from the record before, the number added, and those.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -33,6 +35,8 @@ USUAL_LENGTH = 32
 _BEGIN, _CURSOR, _END, _LENGTH, _OPTIONAL, _TOP = range(6)
 _ITEM, _COUNT, _BITS = range(3)
 _ONE = np.uint64(1)
+# A cast that keeps each kernel to one compiled signature.
+_int: Any = np.int64
 
 
 @kernel
@@ -116,12 +120,13 @@ def _precedes(
 
 
 @kernel
-def _finish_dense(
+def finish_dense(
     db: Unsigned,
     positions: Unsigned,
     bits: Words,
     entries: Ints,
     frames: Ints,
+    last: int,
     unlisted: int,
     path: Ints,
     on_path: Mask,
@@ -131,7 +136,7 @@ def _finish_dense(
     sizes: Floats,
     spent: Floats,
 ) -> None:
-    """Search below the node in `frames[0]`.
+    """Search below the node in `frames[0]`, branching on its entries before `last`.
 
     A frame's entries before its cursor belong to other branches. Such items as have no entry
     are in at most `unlisted` of the baskets.
@@ -147,7 +152,7 @@ def _finish_dense(
             frames[depth, _OPTIONAL],
             frames[depth, _TOP],
         )
-        if cursor == end or length + end - cursor < state[SHORTEST]:
+        if cursor == (end if depth else last) or length + end - cursor < state[SHORTEST]:
             depth -= 1
             continue
         if top + (end - cursor + 2) * width > len(bits):
@@ -240,7 +245,7 @@ def _count(db: Unsigned, positions: Unsigned, step: int, counts: Codes, met: Uns
             found += np.uint64(counts[item] == 0)
             counts[item] += 1
             at += np.uint64(step)
-    return np.int64(found)  # type: ignore[return-value]
+    return _int(found)  # type: ignore[no-any-return]
 
 
 @kernel
@@ -285,7 +290,7 @@ def search(
     room runs out, `state[STATUS]` says which.
     """
     kind, min_count, longest = state[KIND], state[MIN_COUNT], state[LONGEST]
-    forward, backward, everyone = np.int64(1), np.int64(-1), np.int64(-1)
+    forward, backward, everyone = _int(1), _int(-1), _int(-1)
     waiting, length = 0, root_length
     while (waiting or first < last) and not _stopped(state, sizes, spent):
         if waiting:
@@ -339,7 +344,7 @@ def search(
             for item in met[:extensions]:
                 state[KEPT] = min(state[KEPT], length)
                 path[length] = 2 * item
-                record(path, length + 1, optional, np.int64(counts[item]), state, stream, sizes)
+                record(path, length + 1, optional, _int(counts[item]), state, stream, sizes)
         elif dense and (kind == FREQUENT or extensions > 2):
             unlisted = 0
             if kind != FREQUENT:
@@ -363,17 +368,15 @@ def search(
                 item = met[listed - 1 - place]
                 slots[item] = (place + 1) * width
                 sorted_from = others if place >= others else place
-                _insert(
-                    entries, sorted_from, place, np.int64(item), np.int64(counts[item]), slots[item]
-                )
+                _insert(entries, sorted_from, place, _int(item), _int(counts[item]), slots[item])
             _set_bits(db, positions, forward, slots, bits)
             if others:
                 _set_bits(db, positions, backward, slots, bits)
             frames[0, _BEGIN], frames[0, _CURSOR], frames[0, _END] = 0, others, listed
             frames[0, _LENGTH], frames[0, _OPTIONAL], frames[0, _TOP] = length, optional, top
-            _finish_dense(
-                db, positions, bits, entries, frames, np.int64(unlisted), path, on_path, tally,
-                state, stream, sizes, spent,
+            finish_dense(
+                db, positions, bits, entries, frames, _int(listed), _int(unlisted), path,
+                on_path, tally, state, stream, sizes, spent,
             )  # fmt: skip
         else:
             if free + cells > len(arena):

@@ -74,7 +74,7 @@ def _keep(qualities: Floats, kept: Ints, path: Ints, length: int, quality: float
         for other in range(length):
             rank += path[other] < path[place]
         kept[new, rank] = path[place]
-    at = np.int64(0)
+    at: int = np.int64(0)  # type: ignore[assignment]
     if not _is_better(qualities, kept, new, at):
         return
     while True:

@@ -88,23 +88,23 @@ def rules(
     if max_length is not None:
         require_number("max_length", max_length, least=2, whole=True)
     if isinstance(baskets, Itemsets):
-        given, data, reading = baskets.table, baskets.baskets, baskets.reading
+        data, reading = baskets.baskets, baskets.reading
         if data is None:
             raise InputError("These itemsets came without their baskets. Give the baskets instead.")
         if min_count is None and min_support is None:
             min_count = baskets.min_count
     else:
-        given, data = None, read_baskets(baskets, **reading)
+        data = read_baskets(baskets, **reading)
     threshold = least_count(len(data), min_count, min_support, top)
     allowed = np.full(len(data.labels), not (codes := item_codes("predicting", predicting, data)))
     allowed[list(codes)] = True
     splitter = _Splitter(data, min_confidence, min_lift, int(max_consequent), allowed, redundant)
 
-    if given is not None:
-        if threshold < baskets.min_count and threshold <= len(data):  # type: ignore[union-attr]
+    if isinstance(baskets, Itemsets):
+        if threshold < min(baskets.min_count, len(data) + 1):
             raise InputError("The itemsets were mined at a higher threshold. Mine them again.")
         short = pl.col("items").list.len() <= (max_length or len(data.labels))
-        table = splitter.table(given.filter(short, pl.col("count") >= threshold))
+        table = splitter.table(baskets.table.filter(short, pl.col("count") >= threshold))
     else:
         wanted = None if top is None else 4 * int(top)
         while True:

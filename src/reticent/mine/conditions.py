@@ -45,7 +45,7 @@ def numbers_of(column: Encoded) -> Floats:
 def holds_numbers(column: Encoded) -> bool:
     """Whether nearly all values are numbers, and not codes with leading zeros."""
     values = column.values.drop_nulls()
-    if len(values) < 3 or not values.str.contains("[0-9]").any():
+    if len(values) < 3 or values.str.contains(r"^[^\pL]*[0-9]").sum() <= 0.8 * len(values):
         return False
     numeric = parse_numbers(values).is_not_null().sum()
     return bool(numeric > 0.8 * len(values) and not values.str.contains("^0[0-9]+$").any())

@@ -12,7 +12,8 @@ from reticent.core.errors import InputError
 from reticent.core.limits import MAX_ITEMSETS
 from reticent.io.baskets import Baskets, BasketsLike, Item, Reading, read_baskets
 from reticent.mine.basket_patterns import BasketPatterns, item_codes
-from reticent.mine.itemset_search import KINDS, Found, Kind, Query, search
+from reticent.mine.itemset_search import KINDS, Kind, Query, search
+from reticent.mine.itemset_table import Found
 from reticent.mine.occurring import least_count
 
 

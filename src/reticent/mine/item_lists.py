@@ -12,7 +12,8 @@ from reticent.core.arrays import Codes, Floats, Ints, Mask
 from reticent.core.bits import BLOCK_BITS, BLOCK_WORDS, empty_words
 from reticent.io.baskets import Baskets, as_lists, flattened
 from reticent.mine import _item_lists as kernels
-from reticent.mine.itemset_search import on_every_core
+from reticent.mine._itemset_arrays import mark_baskets
+from reticent.mine.every_core import on_every_core
 
 # Baskets are counted a stretch at a time, so that memory does not grow with items times baskets.
 _STRETCH_BLOCKS = 16
@@ -63,6 +64,25 @@ class ItemLists:
             rows = np.flatnonzero(self.lengths == length)
             yield rows, self.codes[self.starts[rows, None] + np.arange(length)]
 
+    def holding(self, items: Sequence[int]) -> Mask:
+        """Which lists hold all of some distinct items."""
+        rows = np.searchsorted(self.starts, np.flatnonzero(np.isin(self.codes, items)), "right") - 1
+        return np.asarray(np.bincount(rows, minlength=len(self)) == len(items))
+
+    def outermost(self) -> Self:
+        """The distinct lists, sorted, less those that another holds with one item more."""
+        matrices = [np.sort(matrix, axis=1) for _, matrix in self.by_length()]
+        lists = self.stacked([np.empty((1, 0), np.int32), *matrices])
+        # Codes are raised by one, as a trie takes no -1.
+        raised = type(self)(lists.starts, lists.codes + 1)
+        trie = Trie(raised)
+        kept = trie.find(raised) == np.arange(len(lists))
+        for matrix in matrices:
+            for place in range(matrix.shape[1]):
+                inner = trie.find(self.rows_of(np.delete(matrix, place, axis=1) + 1))
+                kept[inner[inner >= 0]] = False
+        return self.sized(lists.lengths[kept], lists.codes[kept.repeat(lists.lengths)])
+
     def to_series(self, baskets: Baskets) -> pl.Series:
         labels = baskets.labels
         labels = labels if labels.dtype.is_integer() else labels.cast(pl.Categorical)
@@ -83,10 +103,11 @@ class ItemLists:
             bits = empty_words(spare + (self.longest + 1) * width)
             for first in firsts[half::2]:
                 bits.fill(0)
-                kernels.count_in(
-                    baskets.starts[first : first + stretch + 1], baskets.codes, offsets,
-                    self.starts, self.codes, bits, spare, blocks, counts,
-                )  # fmt: skip
+                bits[spare : spare + width] = ~np.uint64(0)
+                mark_baskets(
+                    baskets.starts[first : first + stretch + 1], baskets.codes, offsets, bits
+                )
+                kernels.count_in(offsets, self.starts, self.codes, bits, spare, blocks, counts)
             return counts
 
         return np.asarray(np.add(*on_every_core(count, 2, threads=len(firsts) > 1)))

@@ -1,27 +1,26 @@
-"""Running the search for itemsets on every core, and making a table of what it finds."""
+"""Running the search for itemsets on every core."""
 
-import os
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
-import polars as pl
 
-from reticent.core.arrays import Codes, Floats, Ints
-from reticent.core.bits import empty_words
+from reticent.core.arrays import Floats, Ints
+from reticent.core.bits import BLOCK_BITS, BLOCK_WORDS, empty_words
 from reticent.core.progress import progress
 from reticent.io.baskets import Baskets
 from reticent.mine import _itemset_search as kernels
-from reticent.mine._itemset_arrays import expand, lay_out
+from reticent.mine._itemset_arrays import lay_out, mark_baskets
+from reticent.mine.every_core import on_every_core
+from reticent.mine.itemset_table import Batch, Found
 
 Kind: TypeAlias = Literal["frequent", "closed", "maximal"]
 KINDS: tuple[Kind, ...] = ("frequent", "closed", "maximal")
-Outcome = TypeVar("Outcome")
 
-_BATCHES = 32
+_BATCHES = 16
+# If every frequent item is in this share of the baskets, one bit set each serves the whole search.
+_DENSE_SHARE = 1 / 16
 # Threads cost more than they save on fewer items in all baskets than this.
 _FEW_CELLS = 2_000
 _COUNTERS = (np.int32, np.uint32, np.int64, np.int64, np.bool_)
@@ -46,55 +45,6 @@ class Query:
     without: tuple[int, ...] = ()
 
 
-class Batch(NamedTuple):
-    stream: Codes
-    sizes: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Found:
-    """Itemsets in the search's compact records, whose number is known before their table."""
-
-    batches: Sequence[Batch]
-    codes: Ints
-    """The item of each rank from 1 up."""
-    shortest: int
-    longest: int
-    deepest: int
-
-    def __len__(self) -> int:
-        return round(sum(batch.sizes[1:].sum() for batch in self.batches))
-
-    def table(self, baskets: Baskets, total: int) -> pl.DataFrame:
-        """The columns `items`, `count` and `support`, with short itemsets first."""
-        places = np.zeros(len(self.codes) + 1, np.int32)
-        places[1 + np.argsort(self.codes)] = np.arange(len(self.codes))
-        written, as_items = _spelling(baskets.labels.gather(np.sort(self.codes)))
-        # A row per length and a column per batch, which is the order of the output.
-        sizes = np.rint([batch.sizes for batch in self.batches]).astype(np.int64).T.copy()
-        sizes[0] = 0
-        widths = sizes * np.arange(len(sizes))[:, None]
-        rows, cells = (np.cumsum(part).reshape(part.shape) - part for part in (sizes, widths))
-        items, counts = np.empty(widths.sum(), np.int32), np.empty(sizes.sum(), np.int64)
-
-        def write(index: int) -> None:
-            expand(
-                self.batches[index].stream, places, written, self.shortest, self.longest,
-                rows[:, index].copy(), cells[:, index].copy(), items, counts,
-                np.empty((6, self.deepest + 1), np.int64),
-            )  # fmt: skip
-
-        on_every_core(write, len(self.batches), threads=len(items) > 50 * _FEW_CELLS)
-        flat = as_items(items)
-        lists = [
-            flat.slice(cells[length, 0], size * length).reshape((size, length)).arr.to_list()
-            for length, size in enumerate(sizes.sum(axis=1).tolist())
-            if size
-        ]
-        column = pl.concat(lists, rechunk=False) if lists else pl.Series(dtype=pl.List(flat.dtype))
-        return pl.DataFrame({"items": column, "count": counts, "support": counts / max(total, 1)})
-
-
 def search(baskets: Baskets, query: Query, limit: float) -> Found | None:
     """The itemsets, or None as soon as there are more than `limit`."""
     frequent = np.flatnonzero(baskets.counts >= query.min_count)
@@ -117,39 +67,6 @@ def search(baskets: Baskets, query: Query, limit: float) -> Found | None:
     return Found(batches, np.concatenate([ranked, root]), query.shortest, run.longest, deepest)
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def on_every_core(
-    work: Callable[[int], Outcome],
-    count: int,
-    *,
-    threads: bool = True,
-    stop: Callable[[], None] = lambda: None,
-) -> list[Outcome]:
-    """`work(i)` for each i below `count`. On an interrupt, `stop` must make running work end."""
-    if not threads:
-        return [work(index) for index in range(count)]
-    with ThreadPoolExecutor(cores()) as pool:
-        try:
-            return list(pool.map(work, range(count)))
-        except BaseException:
-            stop()
-            raise
-
-
-def _spelling(labels: pl.Series) -> tuple[Codes, Callable[[Codes], pl.Series]]:
-    """Four bytes to write for each label, and how such bytes become a column."""
-    if labels.dtype == pl.Int32:
-        return labels.to_numpy(writable=True), pl.Series
-    if labels.dtype == pl.Int64:
-        return np.arange(len(labels), dtype=np.int32), labels.gather
-    names = labels.cast(pl.Categorical)
-    written = names.to_physical().to_numpy(writable=True).view(np.int32)
-    return written, lambda items: pl.Series(items.view(np.uint32)).cat.to(names.dtype)
-
-
 class _Run:
     """What the threads of one search share."""
 
@@ -170,6 +87,16 @@ class _Run:
         ranks = np.zeros(len(baskets.labels), np.uint32)
         ranks[ranked] = np.arange(1, len(ranked) + 1)
         self.starts = np.cumsum(np.concatenate([[0, 1], baskets.counts[ranked]]))
+        self.dense = bool(
+            baskets.counts[ranked].min(initial=self.total) >= _DENSE_SHARE * self.total
+        )
+        if self.dense:
+            width = -(-self.total // BLOCK_BITS) * BLOCK_WORDS
+            self.sets = np.zeros((len(ranked) + 1) * width, np.uint64)
+            mark_baskets(baskets.starts, baskets.codes, ranks.astype(np.int64) * width, self.sets)
+            order = np.arange(1, len(ranked) + 1)
+            self.entries = np.column_stack([order, baskets.counts[ranked], order * width])
+            return
         self.db = np.empty(self.starts[-1] + len(baskets), np.uint32)
         self.occurrences = np.empty(self.starts[-1], np.uint32)
         lay_out(
@@ -190,7 +117,7 @@ class _Run:
         last = len(self.starts) - 1
         if first >= last or len(self.root) - self.optional >= self.longest:
             return []
-        threads = len(self.db) > _FEW_CELLS or last > _BATCHES // 2
+        threads = self.starts[-1] > _FEW_CELLS or last > _BATCHES
         shares = np.linspace(self.starts[first], self.starts[last], _BATCHES + 1 if threads else 2)
         edges = np.unique(np.searchsorted(self.starts, shares)).tolist()
         with progress("Searching for itemsets") as show:
@@ -220,6 +147,7 @@ class _Run:
         if not room:
             room["sizes"] = dict(_FIRST_ROOM)
             room["sizes"][kernels.NEEDS_ENTRIES] += self.ranks
+            room["sizes"][kernels.NEEDS_BITS] += 4 * len(self.sets) if self.dense else 0
         while True:
             path, state, sizes = self._fresh(index)
             if self.spent.sum() > self.limit + 0.5:
@@ -227,11 +155,28 @@ class _Run:
             if "arrays" not in room:
                 room["arrays"] = self._room(room["sizes"])
             stream, *working = room["arrays"]
-            kernels.search(
-                self.db, self.starts, self.occurrences, first, last, path, len(self.root),
-                self.optional, state, stream, sizes, self.spent, *working,
-                *(np.zeros(self.ranks + 1, kind) for kind in _COUNTERS),
-            )  # fmt: skip
+            counters: list[Any] = [np.zeros(self.ranks + 1, kind) for kind in _COUNTERS]
+            if self.dense:
+                arena, bits, entries, frames, _ = working
+                bits[: len(self.sets)], entries[: len(self.entries)] = self.sets, self.entries
+                frames[0] = (
+                    0,
+                    first - 1,
+                    len(self.entries),
+                    len(self.root),
+                    self.optional,
+                    len(self.sets),
+                )
+                # All items have bit sets, so no basket is read: only their number matters.
+                kernels.finish_dense(
+                    arena, np.empty(self.total, np.uint32), bits, entries, frames, last - 1, 0,
+                    path, counters[4], counters[3], state, stream, sizes, self.spent,
+                )  # fmt: skip
+            else:
+                kernels.search(
+                    self.db, self.starts, self.occurrences, first, last, path, len(self.root),
+                    self.optional, state, stream, sizes, self.spent, *working, *counters,
+                )  # fmt: skip
             self.spent[index] = sizes[0]
             if state[kernels.STATUS] not in _FIRST_ROOM:
                 return Batch(stream[: state[kernels.USED]].copy(), sizes)

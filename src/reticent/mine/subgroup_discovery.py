@@ -16,11 +16,12 @@ from reticent.core.limits import MAX_SUBGROUPS
 from reticent.core.table import Table
 from reticent.io.load import TableLike, load
 from reticent.mine.conditions import Condition, holds_numbers, numbers_of
+from reticent.mine.every_core import on_every_core
 from reticent.mine.occurring import Matches, OccurringPatterns, least_count
 from reticent.mine.subgroup_search import Aim, best_subgroups, choices_of
 from reticent.mine.targets import chosen_positive, is_positive, usual_positive
 
-_SCHEMA = pl.Schema({"conditions": pl.List(pl.String), "count": pl.Int64, "mean": pl.Float64})
+_SCHEMA = pl.Schema({"conditions": pl.List(pl.String), "count": pl.Int64(), "mean": pl.Float64()})
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -149,11 +150,11 @@ def subgroups(
         raise InputError(f"No column of {table.origin.name} is left to describe subgroups.")
     threshold = least_count(total, min_count, min_support)
     coded = set(map(table.resolve, names(categorical)))
-    choices = [
-        choices_of(table.column(name), coded, int(bins), threshold)
-        for name in used
-        if name not in unused
-    ]
+    describing = [name for name in used if name not in unused]
+    choices = on_every_core(
+        lambda place: choices_of(table.column(describing[place]), coded, int(bins), threshold),
+        len(describing),
+    )
     aim = Aim(int(top), int(max_length), threshold, size_weight, bool(redundant))
     sign = 1 if direction == "higher" else -1
     varies = np.nanmin(outcomes) < np.nanmax(outcomes)

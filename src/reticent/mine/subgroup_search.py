@@ -14,7 +14,7 @@ from reticent.core.limits import MAX_COVER_CELLS, MAX_SUBGROUP_CONDITIONS
 from reticent.core.progress import progress
 from reticent.mine import _subgroups as kernels
 from reticent.mine.conditions import Condition, cuts_of, holds_numbers, numbers_of
-from reticent.mine.itemset_search import cores, on_every_core
+from reticent.mine.every_core import cores, on_every_core
 
 
 @dataclass(frozen=True)

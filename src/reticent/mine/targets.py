@@ -13,6 +13,8 @@ _PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"))
 
 def usual_positive(target: Encoded) -> str | None:
     """The value that says yes, if the column only says yes or no."""
+    if target.values.count() > 8:
+        return None
     values = set(folded(target.values.drop_nulls()))
     return next((yes for no, yes in _PAIRS if values == {no, yes}), None)
 

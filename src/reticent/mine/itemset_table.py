@@ -1,0 +1,80 @@
+"""From the search's compact records to a table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from reticent.core.arrays import Codes, Floats, Ints
+from reticent.io.baskets import Baskets, as_lists
+from reticent.mine._itemset_arrays import expand
+from reticent.mine.every_core import on_every_core
+
+_FEW_ITEMS, _FEW_ROWS = 100_000, 20_000
+
+
+class Batch(NamedTuple):
+    stream: Codes
+    sizes: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """Itemsets in the search's compact records, whose number is known before their table."""
+
+    batches: Sequence[Batch]
+    codes: Ints
+    """The item of each rank from 1 up."""
+    shortest: int
+    longest: int
+    deepest: int
+
+    def __len__(self) -> int:
+        return round(sum(batch.sizes[1:].sum() for batch in self.batches))
+
+    def table(self, baskets: Baskets, total: int) -> pl.DataFrame:
+        """The columns `items`, `count` and `support`, with short itemsets first."""
+        places = np.zeros(len(self.codes) + 1, np.int32)
+        places[1 + np.argsort(self.codes)] = np.arange(len(self.codes))
+        written, as_items = _spelling(baskets.labels.gather(np.sort(self.codes)))
+        # A row per length and a column per batch, which is the order of the output.
+        sizes = np.rint([batch.sizes for batch in self.batches]).astype(np.int64).T.copy()
+        sizes[0] = 0
+        widths = sizes * np.arange(len(sizes))[:, None]
+        rows, cells = (np.cumsum(part).reshape(part.shape) - part for part in (sizes, widths))
+        items, counts = np.empty(widths.sum(), np.int32), np.empty(sizes.sum(), np.int64)
+
+        def write(index: int) -> None:
+            expand(
+                self.batches[index].stream, places, written, self.shortest, self.longest,
+                rows[:, index].copy(), cells[:, index].copy(), items, counts,
+                np.empty((6, self.deepest + 1), np.int64),
+            )  # fmt: skip
+
+        on_every_core(write, len(self.batches), threads=len(items) > _FEW_ITEMS)
+        flat = as_items(items)
+        per_length = sizes.sum(axis=1)
+        if len(counts) < _FEW_ROWS:
+            column = as_lists(flat, np.arange(len(sizes)).repeat(per_length))
+        else:
+            # Slower to set up, but nothing is copied.
+            lists = (
+                flat.slice(cells[length, 0], size * length).reshape((size, length)).arr.to_list()
+                for length, size in enumerate(per_length.tolist())
+                if size
+            )
+            column = pl.concat(lists, rechunk=False)
+        return pl.DataFrame({"items": column, "count": counts, "support": counts / max(total, 1)})
+
+
+def _spelling(labels: pl.Series) -> tuple[Codes, Callable[[Codes], pl.Series]]:
+    """Four bytes to write for each label, and how such bytes become a column."""
+    if labels.dtype == pl.Int32:
+        return labels.to_numpy(writable=True), pl.Series
+    if labels.dtype == pl.Int64:
+        return np.arange(len(labels), dtype=np.int32), labels.gather
+    names = labels.cast(pl.Categorical)
+    written = names.to_physical().to_numpy(writable=True).view(np.int32)
+    return written, lambda items: pl.Series(items.view(np.uint32)).cat.to(names.dtype)

@@ -24,11 +24,15 @@ from .protect.diversity import DistinctL as DistinctL
 from .protect.diversity import EntropyL as EntropyL
 from .protect.diversity import ProbabilisticL as ProbabilisticL
 from .protect.diversity import RecursiveCL as RecursiveCL
+from .protect.hiding import Hidden as Hidden
+from .protect.hiding import hide as hide
 from .protect.numeric.condensing import Condensed as Condensed
 from .protect.numeric.condensing import condense as condense
 from .protect.numeric.condensing import condense_stream as condense_stream
 from .protect.numeric.microaggregating import Microaggregated as Microaggregated
 from .protect.numeric.microaggregating import microaggregate as microaggregate
+from .protect.pattern_check import PatternCheck as PatternCheck
+from .protect.pattern_check import check_patterns as check_patterns
 from .protect.roles import Quasi as Quasi
 from .publish.comparing import Comparison as Comparison
 from .publish.comparing import compare as compare

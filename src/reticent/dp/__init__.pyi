@@ -28,5 +28,11 @@ from .questions import Locations as Locations
 from .questions import Mean as Mean
 from .questions import Question as Question
 from .schema import Schema as Schema
+from .synthesis.evaluating import Evaluation as Evaluation
+from .synthesis.evaluating import evaluate_synthetic as evaluate_synthetic
+from .synthesis.sharing import SharedSynthetic as SharedSynthetic
+from .synthesis.sharing import share_synthetic as share_synthetic
+from .synthesis.synthesizing import Synthetic as Synthetic
+from .synthesis.synthesizing import synthesize as synthesize
 from .top_itemsets import Itemsets as Itemsets
 from .top_itemsets import itemsets as itemsets

@@ -20,6 +20,7 @@ COMMANDS = (
     "policy",
     "budget",
     "query",
+    "synthesize",
     "example",
 )
 

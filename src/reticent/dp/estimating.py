@@ -88,9 +88,8 @@ def _totals(request: Request, part: Statistic, groups: Grouped) -> Ints:
     if part.kind == "sum":
         return np.asarray(count * column.first + above)
     # The distances to the two bounds add up to the span, so both cost no more than one.
-    return np.stack([above, count * column.span - above], axis=1) * (
-        stretched(column) // column.span
-    )
+    pairs: Ints = np.stack([above, count * column.span - above], axis=1)
+    return pairs * (stretched(column) // column.span)
 
 
 def _estimate(request: Request, statistic: Statistic, noisy: dict[Statistic, Floats]) -> Estimate:

@@ -113,7 +113,7 @@ def _number(word: str, text: str, *, dated: bool = False) -> float:
 
 def _code(word: str, column: Bounded, test: str, text: str) -> float:
     code = column.code(_number(word, text, dated=column.date_format is not None))
-    if not 0 <= code <= column.span or (test, code) in (("<", 0), (">", column.span)):
+    if not 0 <= code <= column.span or code == {"<": 0, ">": column.span}.get(test):
         raise InputError(
             f"{text!r} reaches past the bounds, {column.spell(column.low)} to "
             f"{column.spell(column.high)}, to which every value is clipped. Stay within them."

@@ -47,6 +47,7 @@ def grouped(rows: Rows, request: Request) -> Grouped:
         request.keys[name] if name in request.keys else rows.labels[name] for name in request.by
     ]
     codes, sizes = [_codes(rows, name, request) for name in request.by], list(map(len, labels))
+    places: list[np.ndarray]
     if request.threshold is None:
         ids = codes[0] if codes else np.zeros(rows.count, np.int32)
         for column, size in zip(codes[1:], sizes[1:], strict=True):

@@ -29,7 +29,7 @@ class Quantile:
     def stride(self) -> int:
         """The steps between candidates: a round number, larger where there are many groups."""
         most = min(_MOST_CANDIDATES, max(_FEWEST_CANDIDATES, _MOST_SCORES // max(self.groups, 1)))
-        strides = (digit * 10**power for power in range(10) for digit in (1, 2, 5))
+        strides = (digit * int(10**power) for power in range(10) for digit in (1, 2, 5))
         return next(stride for stride in strides if stride * most >= self.column.span)
 
     @property

@@ -144,7 +144,7 @@ class Locations(Question):
         x, y = (
             (_places(rows, n) * self.cells // 1).clip(0, self.cells - 1) for n in (self.x, self.y)
         )
-        return np.nan_to_num(x * self.cells + y, nan=self.cells**2).astype(np.int64)
+        return np.asarray(np.nan_to_num(x * self.cells + y, nan=self.cells**2), np.int64)
 
     def table(self, reports: Ints) -> pl.DataFrame:
         cells = int(self.cells)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias, TypedDict, Unpack
+from typing import Literal, NamedTuple, TypeAlias, TypedDict, Unpack, cast
 
 import polars as pl
 
@@ -64,7 +64,7 @@ class Request:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        used = [*self.by, *(part.column for part in (*self.where, *self.statistics))]
+        used = [*self.by, *(c.column for c in self.where), *(s.column for s in self.statistics)]
         return tuple(dict.fromkeys(filter(None, used)))
 
     @cached_property
@@ -209,7 +209,8 @@ def _bins(schema: Schema, by: Sequence[str], given: object) -> dict[str, int]:
 def _statistics(schema: Schema, asked: Asked) -> tuple[Statistic, ...]:
     found = [Statistic(kind) for kind in ("count", "people") if asked.get(kind)]
     for kind in ("sum", "mean", "variance"):
-        found += [Statistic(kind, name) for name in schema.resolve_all(names(asked.get(kind)))]
+        columns = cast(Names | None, asked.get(kind))
+        found += [Statistic(kind, name) for name in schema.resolve_all(names(columns))]
     quantiles = asked.get("quantiles") or {}
     if not isinstance(quantiles, Mapping):
         raise InputError("quantiles must map a column to shares, as {'cost': [0.1, 0.9]} does.")

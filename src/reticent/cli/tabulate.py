@@ -1,0 +1,86 @@
+"""`reticent tabulate`."""
+
+from csv import reader
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import reticent as rt
+from reticent.cli.options import Force, Missing, Names, OneRowPerPerson, Person, Sheet
+from reticent.cli.table_options import (
+    Dominance,
+    Hierarchies,
+    MinCount,
+    PPercent,
+    dominance_of,
+    hierarchies_of,
+)
+
+
+def command(
+    data: Path,
+    /,
+    *,
+    by: Names,
+    output: Annotated[Path, Parameter(alias="-o")],
+    also: Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)] = (),
+    sum: str | None = None,
+    min_count: MinCount = 3,
+    p_percent: PPercent = None,
+    dominance: Dominance = None,
+    hierarchy: Hierarchies = (),
+    round: int | None = None,
+    person: Person = None,
+    one_row_per_person: OneRowPerPerson = False,
+    missing: Missing = (),
+    sheet: Sheet = None,
+    force: Force = False,
+) -> None:
+    """Make a table of counts or sums that cannot be undone.
+
+    Writes `share/`, which may leave, and `internal/`, which may not. Example:
+
+    ```
+    reticent tabulate pay.csv --by region,job --sum pay --p-percent 10 --person id -o out
+    ```
+
+    Parameters
+    ----------
+    data
+        The rows to tabulate.
+    by
+        The table's columns, separated by commas.
+    output
+        The folder to write to.
+    also
+        The columns of another table, protected together with the first. Repeat it for each.
+    sum
+        The column to add up. Without it, rows are counted.
+    round
+        Round every cell to a multiple of this, and hide none.
+    """
+    from reticent.handover.staging import require_room
+    from reticent.io.load import load
+
+    require_room(output, force, [data])
+    spans = [
+        by,
+        *(tuple(name.strip() for name in row) for row in reader(also, skipinitialspace=True)),
+    ]
+    protect = rt.tables.tabulate if round is None else partial(rt.tables.round_table, base=round)
+    result = protect(
+        load(data, missing=missing, sheet=sheet, expect=[*by, *filter(None, (sum, person))]),
+        by=spans,
+        sum=sum,
+        min_count=min_count,
+        p_percent=p_percent,
+        dominance=dominance_of(dominance),
+        hierarchies=hierarchies_of(hierarchy),
+        person=person,
+        one_row_per_person=one_row_per_person,
+    )
+    result.write(output, force=force)
+    print(result.summary())
+    print(f"Share: {output / 'share'}\nReport: {output / 'internal' / 'report.html'}")

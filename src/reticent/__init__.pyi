@@ -4,6 +4,7 @@ from . import explore as explore
 from . import mine as mine
 from . import perturb as perturb
 from . import risk as risk
+from . import tables as tables
 from .algebra import ops as ops
 from .algebra.conditions import col as col
 from .algebra.operators import operator as operator

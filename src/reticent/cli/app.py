@@ -21,6 +21,7 @@ COMMANDS = (
     "budget",
     "query",
     "synthesize",
+    "tabulate",
     "example",
 )
 

@@ -22,6 +22,7 @@ COMMANDS = (
     "query",
     "synthesize",
     "tabulate",
+    "audit",
     "example",
 )
 

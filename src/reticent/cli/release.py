@@ -17,6 +17,9 @@ def command(
     data: Path | None = None,
     after: Path | None = None,
     format: str = "csv",
+    policy: Annotated[tuple[Path, ...], Parameter(negative=(), show_default=False)] = (),
+    recipient: str | None = None,
+    purpose: str | None = None,
     force: Force = False,
 ) -> None:
     """Make a checked release of a table, and its report.
@@ -39,5 +42,22 @@ def command(
         The folder of the latest earlier release about the same people.
     format
         csv, tsv, csv.gz, tsv.gz, parquet or xlsx.
+    policy
+        A policy that must allow the release, besides the recipe's own. It may be repeated.
+    recipient
+        Who gets the release, in place of the recipe's `recipient`.
+    purpose
+        Why, in place of the recipe's `purpose`.
     """
-    print(rt.release(recipe, output, data=data, after=after, format=format, force=force).summary())
+    done = rt.release(
+        recipe,
+        output,
+        data=data,
+        after=after,
+        format=format,
+        force=force,
+        policy=policy or None,
+        recipient=recipient,
+        purpose=purpose,
+    )
+    print(done.summary())

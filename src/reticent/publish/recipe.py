@@ -131,6 +131,7 @@ class Recipe(TableSettings):
     one_row_per_person: bool = False
     missing: Texts = []
     weight: str | None = None
+    policy: Texts = []
     privacy: Privacy = Privacy()
     assessment: Assessment = Assessment()
     tables: dict[str, TableSettings] = {}

@@ -15,6 +15,7 @@ from reticent.core.guarantee import Guarantee
 from reticent.core.progress import progress
 from reticent.core.result import Result
 from reticent.handover.manifest import write_manifest
+from reticent.handover.policy import PolicyLike
 from reticent.handover.staging import INTERNAL, SHARE, Stage, flush, require_room, staged
 from reticent.io.write import read_written
 from reticent.protect.checking import CHECK_FAILED, source_failures
@@ -22,6 +23,7 @@ from reticent.protect.protecting import Protected, protect
 from reticent.publish.evidence import TableRecord, shared_sheet
 from reticent.publish.measuring import Measures, measure
 from reticent.publish.officer_report import REPORT, officer_report
+from reticent.publish.permitting import addressed, permission
 from reticent.publish.perturbing import Applied, perturbed
 from reticent.publish.perturbing_pages import recipient_blocks
 from reticent.publish.perturbing_steps import PERTURBED
@@ -68,6 +70,9 @@ def release(
     after: str | PathLike[str] | None = None,
     format: str = "csv",
     force: bool = False,
+    policy: PolicyLike | None = None,
+    recipient: str | None = None,
+    purpose: str | None = None,
 ) -> Release:
     """Carry out a recipe, and write `share/` (what may leave) and `internal/` (the evidence).
 
@@ -78,9 +83,12 @@ def release(
         after: The folder of the latest earlier release about the same people.
         format: "csv", "tsv", "csv.gz", "tsv.gz", "parquet" or "xlsx".
         force: Replace a release that is already in `out_dir`.
+        policy: One or more policies that must allow the release, besides the recipe's own.
+        recipient: Who gets it, in place of the recipe's `recipient`.
+        purpose: Why, in place of the recipe's `purpose`.
 
     Raises:
-        PrivacyError: The standard cannot be met, or a kept column would undo it.
+        PrivacyError: The standard cannot be met, a kept column would undo it, or a policy refuses.
         InputError: The recipe or a file cannot be used.
     """
     folder, format = Path(out_dir), format.lower().lstrip(".")
@@ -89,6 +97,8 @@ def release(
     earlier = None if after is None else Path(after)
     with progress("Reading"):
         prepared = prepare(Path(recipe), None if data is None else Path(data), earlier)
+    prepared = addressed(prepared, recipient, purpose)
+    allowed = permission(prepared, policy)
     inputs = [prepared.recipe_path, *(source.path for source in prepared.sources.values())]
     require_room(folder, force, [*inputs, *([earlier / INTERNAL] if earlier else [])])
     protected, applied = perturbed(prepared, protect(prepared.job))
@@ -101,7 +111,9 @@ def release(
         measured = beside.submit(measure, prepared, protected)
         write_tables(stage, prepared, protected, records)
         described = beside.submit(
-            lambda: _describe(stage, prepared, protected, records, measured.result(), applied)
+            lambda: _describe(
+                stage, prepared, protected, records, measured.result(), applied, allowed
+            )
         )
         _check(stage, prepared, protected, records)
         described.result()
@@ -138,11 +150,12 @@ def _describe(
     records: list[TableRecord],
     measures: Measures,
     applied: tuple[Applied, ...],
+    allowed: Mapping[str, object],
 ) -> None:
     readme = recipient_readme(prepared, protected, records, stage.share, recipient_blocks(applied))
     (stage.share / README).write_text(readme, "utf-8")
     report = officer_report(prepared, protected, measures, applied)
     (stage.internal / REPORT).write_text(report, "utf-8")
-    methods = {PERTURBED: [step.settings.method for step in prepared.steps]}
+    methods = {PERTURBED: [step.settings.method for step in prepared.steps], **allowed}
     write_manifest(stage, "release", manifest_facts(prepared, protected, records) | methods)
     flush(stage.share)

@@ -69,7 +69,8 @@ def name_clusters(
     terms = terms.sort("level", "term").unique("row", keep="first", maintain_order=True)
     total = int(sizes["rows"].sum())
     terms = terms.with_columns(overall=pl.col("row").list.len()).filter(pl.col("overall") < total)
-    pairs = terms.explode("cluster").group_by("cluster", "term", "level", "overall").len("count")
+    held = terms.drop("row").explode("cluster")
+    pairs = held.group_by("cluster", "term", "level", "overall").len("count")
     pairs = pairs.join(sizes, "cluster").filter(pl.col("cluster") != NOISE)
     pairs = pairs.select("cluster", "term", pl.col("level", "count", "rows", "overall").cast(int))
     count, rows, overall = pairs["count", "rows", "overall"].to_numpy().T

@@ -1,5 +1,6 @@
 """The conditions of which subgroups are made."""
 
+import re
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ from reticent.core.arrays import Floats, Mask
 from reticent.core.columns import Encoded
 from reticent.core.errors import InputError
 from reticent.io.numbers import parse_numbers
+
+_LETTER = re.compile(r"[^\W\d_eE]")
 
 
 class Condition(NamedTuple):
@@ -45,7 +48,7 @@ def numbers_of(column: Encoded) -> Floats:
 def holds_numbers(column: Encoded) -> bool:
     """Whether nearly all values are numbers, and not codes with leading zeros."""
     values = column.values.drop_nulls()
-    if len(values) < 3 or values.str.contains(r"^[^\pL]*[0-9]").sum() <= 0.8 * len(values):
+    if len(values) < 3 or (len(values) < 1000 and all(map(_LETTER.search, values.to_list()))):
         return False
     numeric = parse_numbers(values).is_not_null().sum()
     return bool(numeric > 0.8 * len(values) and not values.str.contains("^0[0-9]+$").any())

@@ -12,17 +12,17 @@ from reticent.core.progress import progress
 from reticent.io.baskets import Baskets
 from reticent.mine import _itemset_search as kernels
 from reticent.mine._itemset_arrays import lay_out, mark_baskets
-from reticent.mine.every_core import on_every_core
+from reticent.mine.every_core import cores, on_every_core
 from reticent.mine.itemset_table import Batch, Found
 
 Kind: TypeAlias = Literal["frequent", "closed", "maximal"]
 KINDS: tuple[Kind, ...] = ("frequent", "closed", "maximal")
 
-_BATCHES = 16
+_BATCHES = 8 * max(2, cores())
 # If every frequent item is in this share of the baskets, one bit set each serves the whole search.
 _DENSE_SHARE = 1 / 16
-# Threads cost more than they save on fewer items in all baskets than this.
-_FEW_CELLS = 2_000
+# Threads cost more than they save on fewer items than this, in all and distinct.
+_FEW_CELLS, _FEW_RANKS = 2_000, 16
 _COUNTERS = (np.int32, np.uint32, np.int64, np.int64, np.bool_)
 _FIRST_ROOM = {
     kernels.NEEDS_STREAM: 2**21,
@@ -117,8 +117,9 @@ class _Run:
         last = len(self.starts) - 1
         if first >= last or len(self.root) - self.optional >= self.longest:
             return []
-        threads = self.starts[-1] > _FEW_CELLS or last > _BATCHES
-        shares = np.linspace(self.starts[first], self.starts[last], _BATCHES + 1 if threads else 2)
+        threads = self.starts[-1] > _FEW_CELLS or last > _FEW_RANKS
+        batches = _BATCHES // (2 if self.dense else 1) if threads else 1
+        shares = np.linspace(self.starts[first], self.starts[last], batches + 1)
         edges = np.unique(np.searchsorted(self.starts, shares)).tolist()
         with progress("Searching for itemsets") as show:
 

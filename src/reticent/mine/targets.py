@@ -6,7 +6,7 @@ import polars as pl
 from reticent.core.arrays import Mask
 from reticent.core.columns import Encoded
 from reticent.core.errors import InputError
-from reticent.core.text import as_text, folded
+from reticent.core.text import as_text
 
 _PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"))
 
@@ -15,17 +15,17 @@ def usual_positive(target: Encoded) -> str | None:
     """The value that says yes, if the column only says yes or no."""
     if target.values.count() > 8:
         return None
-    values = set(folded(target.values.drop_nulls()))
+    values = {value.casefold() for value in target.values.to_list() if value is not None}
     return next((yes for no, yes in _PAIRS if values == {no, yes}), None)
 
 
 def is_positive(target: Encoded, positive: object) -> Mask:
     """Which of the column's values are this one, in any letter case unless one matches exactly."""
-    wanted = as_text(pl.Series([positive]))
-    same = (target.values == wanted).fill_null(False)
-    if not (same.any() and usual_positive(target) is None):
-        same = (folded(target.values) == folded(wanted)).fill_null(False)
-    return np.asarray(same.to_numpy())
+    wanted = as_text(pl.Series([positive])).item() or ""
+    values = [value or "" for value in target.values.to_list()]
+    if wanted not in values or usual_positive(target) is not None:
+        wanted, values = wanted.casefold(), [value.casefold() for value in values]
+    return np.array([value == wanted != "" for value in values], np.bool_)
 
 
 def chosen_positive(target: Encoded, positive: object) -> object:

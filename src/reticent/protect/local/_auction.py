@@ -100,7 +100,8 @@ def form_classes(
     columns, cells = ranks.shape
     waiting, rows, homes = books[0], books[1], books[3]
     room, most = cells * (len(nodes) * columns + 1), max(cells * _OFFERED_PER_CELL, _LEAST_ROOM)
-    stack, frames, spent = np.empty(room, np.uint32), np.empty((room, 4), np.int64), np.empty(room)
+    stack = np.empty(room, np.uint32)
+    frames, spent = np.empty((len(costs), 4), np.int64), np.empty(len(costs))
     offered, edges, losses = np.empty(most, np.uint32), np.empty(most + 1, np.int64), np.empty(most)
     tally, seen = np.zeros((len(costs), 4), np.int32), np.empty(len(costs), np.uint32)
     spare, paid = np.zeros(len(lent), np.int64), np.empty(len(lent))

@@ -94,4 +94,4 @@ class Cloud:
         means = np.where(np.bincount(groups, values != one.take(groups)), rounded, one) + 0.0
         variance = self.variances[column]
         error = float(np.nansum((values - means.take(groups)) ** 2))
-        return means, error / variance if variance else 0.0
+        return means, float(error / variance) if variance else 0.0

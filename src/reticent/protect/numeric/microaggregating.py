@@ -111,7 +111,7 @@ def microaggregate(
     return Microaggregated(
         table=frame[order],
         guarantee=mean_guarantee(int(k), frame.columns, found.people),
-        sse_sst=error / whole if whole else 0.0,
+        sse_sst=float(error / whole) if whole else 0.0,
         rows_in=len(table),
         rows_dropped=len(table) - len(rows),
         optimal=cloud.optimal,

@@ -6,7 +6,7 @@ from a frame in memory. Our time includes the ledger's write to disk.
 Parts:
 - capped: a million people with ten rows on average, in random order, capped at eight. The rival
   is timed once. Memory is the peak of a whole process that starts from a Parquet file.
-- single: one row per person, beside the same query in Polars with no privacy.
+- single: one row per person, beside the same query with no privacy in each of Polars' engines.
 - command: `reticent query` as a whole process, on CSV files of three sizes.
 
 Rivals:
@@ -107,10 +107,11 @@ def single(run: Run) -> Iterator[Table]:
         ledger = _ledger(run, job, list(values), one_row_per_person=True)
         seconds, answer = warm(partial(rt.dp.query, frame, ledger=ledger, **JOB), run.repeats)
         _require_near("We", answer.table["count"].sum(), frame.height)
-        plain = frame.lazy().group_by("region").agg(pl.len(), sum=cost.sum(), mean=cost.mean())
-        theirs = warm(plain.collect, run.repeats).seconds
-        limit = None if run.quick else 1.5 * theirs
-        rows.append(Row(f"groups are {job}", seconds, theirs, at_most=limit))
+        for engine in ("in-memory", "streaming"):
+            plain = frame.lazy().group_by("region").agg(pl.len(), sum=cost.sum(), mean=cost.mean())
+            theirs = warm(partial(plain.collect, engine=engine), run.repeats).seconds
+            limit = None if run.quick else 1.5 * theirs
+            rows.append(Row(f"groups are {job}; Polars {engine}", seconds, theirs, at_most=limit))
     title = f"{numbered.height:,} rows, one per person, in seconds. The target is 1.5 times Polars."
     yield Table(title, rows, f"Polars {pl.__version__}, no privacy")
 

@@ -104,6 +104,15 @@ def test_histograms_and_dates(ledger_for):
     assert middle.select("day_mean", "day_median").row(0) == (date(2024, 6, 29),) * 2
 
 
+def test_a_table_of_many_blocks(ledger_for):
+    rows = np.arange(1_300_001)
+    frame = pl.DataFrame({"region": rows % 3 - 1, "cost": rows % 101})
+    ledger = ledger_for(COLUMNS | {"region": {"values": [1, -1]}})
+    answer = dp.query(frame, ledger=ledger, epsilon=EXACT, by="region", sum="cost").table
+    expected = [frame.filter(region=region)["cost"].sum() for region in (1, -1)]
+    assert answer["cost_sum"].to_list() == pytest.approx(expected, abs=1e-3)
+
+
 def test_outputs_for_0_and_1_lie_on_one_grid(ledger_for):
     ledger = ledger_for({"g": {"values": list(range(200))}, "v": {"bounds": [0, 1]}})
     for value in (0.0, 1.0, 1 / 3):

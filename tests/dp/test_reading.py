@@ -41,6 +41,7 @@ def codes(data, **keys):
         (CLEAN.replace(",", ";").replace(".", ",").encode(), {}),
         (CLEAN.replace(",", ";").replace("1234.5", "1.234,5").encode(), {"decimal": ","}),
         (CLEAN.replace("1234.5", '"$1,234.50"').encode(), {}),
+        (CLEAN.replace("03/02/2024", "3-Feb-2024").encode(), {}),
         (CLEAN.upper().replace(",", " , ").encode(), {}),
         (CLEAN.replace("03/02/2024", "2024-02-03T10:00:00").encode(), {}),
         (f"Costs, by town\n\n{CLEAN},,,\n\n{CLEAN[:18]}Total,,1234.75,\n".encode(), {}),
@@ -49,6 +50,11 @@ def codes(data, **keys):
 def test_files_as_people_save_them(tmp_path, content, keys):
     (path := tmp_path / "data.csv").write_bytes(content)
     assert codes(path, **keys) == CODES
+
+
+def test_a_date_in_doubt_is_missing():
+    days = ["03/02/24", "03-02-24", "02/13/2024", "30/02/2024"]
+    assert read_rows({"pid": range(4), "day": days}, schema(), ["day"]).codes["day"].max() == -1
 
 
 def test_frames_and_typed_files(tmp_path):

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core.arrays import Codes
+from reticent.core.blocks import in_blocks
 from reticent.core.columns import categorized
 from reticent.core.text import as_text, folded
 from reticent.core.unit import key_spelling
@@ -16,6 +17,18 @@ def positions(cells: pl.Series, labels: pl.Series) -> Codes:
 
     Another case or spacing, leading zeros and a trailing `.0` match where one label alone fits.
     """
+    if cells.dtype != pl.String:
+        return _matched(cells, labels)
+    # Most text is spelled exactly, and looking that up is faster than listing what is there.
+    exact = pl.first().cast(pl.Enum(labels), strict=False).to_physical().cast(pl.Int32)
+    codes = cells.to_frame("cells").lazy().select(exact).collect(engine="streaming").to_series()
+    if codes.null_count() > cells.null_count():
+        rest = codes.is_null().arg_true()
+        codes = codes.scatter(rest, _matched(cells.gather(rest), labels))
+    return codes.fill_null(MISSING).to_numpy()
+
+
+def _matched(cells: pl.Series, labels: pl.Series) -> Codes:
     rows, texts = distinct_texts(cells)
     found = pl.repeat(None, len(texts), dtype=pl.Int32, eager=True)
     for spell in (lambda text: text, folded, key_spelling):
@@ -43,7 +56,9 @@ def narrow_range(cells: pl.Series) -> range | None:
     """The range of a column of whole numbers, if it has no more values than there are cells."""
     if not cells.dtype.is_integer():
         return None
-    least, most = cells.min(), cells.max()
+    least, most = (
+        cells.to_frame("cells").select(least=pl.first().min(), most=pl.first().max()).row(0)
+    )
     if not (isinstance(least, int) and isinstance(most, int)) or max(-least, most) >= 2**62:
         return None
     return (
@@ -55,4 +70,6 @@ def narrow_range(cells: pl.Series) -> range | None:
 
 def spread(codes: Codes, rows: np.ndarray) -> Codes:
     """The code of each row's text."""
-    return codes.take(rows, mode="clip")
+    found = np.empty(len(rows), np.int32)
+    in_blocks(lambda block: codes.take(rows[block], out=found[block], mode="clip"), len(rows))
+    return found

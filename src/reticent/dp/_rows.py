@@ -43,9 +43,10 @@ def choose_rows(people: Codes, rows: Ints, most: int, draws: NDArray[np.uint32])
 @kernel
 def count_and_sum(groups: Codes, size: int, codes: Codes) -> Ints:
     """For each group, the number of codes that are not missing, and their sum."""
-    totals = np.zeros((size, 2), np.int64)
+    totals = np.zeros(2 * size, np.int64)
     for row in range(len(groups)):
         if codes[row] >= 0:
-            totals[groups[row], 0] += 1
-            totals[groups[row], 1] += codes[row]
+            at = np.uint64(2 * groups[row])
+            totals[at] += 1
+            totals[at + np.uint64(1)] += codes[row]
     return totals

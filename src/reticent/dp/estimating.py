@@ -3,6 +3,7 @@
 import numpy as np
 
 from reticent.core.arrays import Codes, Floats, Ints
+from reticent.core.blocks import in_blocks
 from reticent.core.labels import MISSING
 from reticent.dp._rows import count_and_sum
 from reticent.dp.columns import MOST_STEPS, Bounded
@@ -73,7 +74,11 @@ def estimates(request: Request, groups: Grouped) -> dict[Statistic, Estimate]:
 
 def _totals(request: Request, part: Statistic, groups: Grouped) -> Ints:
     def summed(codes: Codes) -> Ints:
-        return count_and_sum(frozen(groups.ids), groups.size, frozen(codes)).T
+        ids, codes, size = frozen(groups.ids), frozen(codes), groups.size
+        parts = in_blocks(
+            lambda block: count_and_sum(ids[block], size, codes[block]), len(ids), 2**20 + 16 * size
+        )
+        return np.asarray(sum(parts)).reshape(size, 2).T
 
     if part.kind == "count":
         return np.asarray(summed(groups.ids)[0])

@@ -37,7 +37,7 @@ def contributing(rows: Rows, request: Request) -> Rows:
     """The rows that count. Capping comes last, so that no place is lost to a row that does not."""
     rows = passing(rows, request.where)
     for name in request.by:
-        rows = rows.where(rows.codes[name] != MISSING)
+        rows = rows.having(name)
     return bounded(rows)
 
 

@@ -62,7 +62,7 @@ def variable_of(schema: Schema, name: str) -> Variable | None:
 def records_of(rows: Rows, needed: Sequence[str]) -> Records:
     """Capped rows. Those that lack a `needed` value go first, so that they take nobody's place."""
     for name in needed:
-        rows = rows.where(rows.codes[name] != MISSING)
+        rows = rows.having(name)
     rows = bounded(rows)
     cells: dict[str, np.ndarray] = dict(rows.codes)
     for name, codes in rows.codes.items():

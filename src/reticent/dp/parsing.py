@@ -11,6 +11,7 @@ from reticent.dp.columns import Bounded
 from reticent.dp.schema import ISO_DATE
 from reticent.io.numbers import Mark, respell
 
+_PLAIN_DATES = (ISO_DATE, "%Y/%m/%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y")
 _TIME_OF_DAY = r"[T ]\d{1,2}:\d\d.*$"
 
 
@@ -31,11 +32,16 @@ def numbers_of(
 
 
 def _days(texts: pl.Series, pattern: str) -> pl.Series:
+    """By the schema's format, or else by a spelling that can mean only one day."""
     bare = texts.str.replace(_TIME_OF_DAY, "")
-    days = texts.str.to_date(pattern, strict=False)
-    for spelling in dict.fromkeys((pattern, ISO_DATE)):
-        days = days.fill_null(bare.str.to_date(spelling, strict=False))
-    return days.to_physical()
+    days = pl.repeat(None, len(texts), dtype=pl.Int32, eager=True)
+    for text, spelling in [(texts, pattern), *((bare, s) for s in (pattern, *_PLAIN_DATES))]:
+        if days.null_count() > texts.null_count():
+            dates = text.str.to_date(spelling, strict=False)
+            # %Y also takes the 24 of 01/02/24, for the year 24.
+            short = (dates.dt.year() < 1000).fill_null(False)
+            days = days.fill_null(dates.to_physical().set(short, None))
+    return days
 
 
 def _numbers(texts: pl.Series, decimal: Mark | None, separator: str | None) -> pl.Series:
@@ -63,8 +69,8 @@ def labels_of(cells: pl.Series) -> tuple[Codes, pl.Series]:
 def person_codes(cells: pl.Series) -> Codes:
     """Each row's person, as a code of about the size of the table or less."""
     if span := narrow_range(cells):
-        codes = (cells.cast(pl.Int64) - span.start).fill_null(MISSING)
-        return codes.cast(pl.Int32).to_numpy()
+        codes = cells.cast(pl.Int64) - span.start if span.start else cells
+        return codes.cast(pl.Int32).fill_null(MISSING).to_numpy()
     if cells.dtype.is_integer():
         return (cells.rank("dense").cast(pl.Int32) - 1).fill_null(MISSING).to_numpy()
     rows, texts = distinct_texts(cells)

@@ -31,6 +31,7 @@ def receipt(schema: Schema, cost: Cost) -> Receipt:
         "anyone who sees the result, whatever else they know",
         (
             "the schema and the request were written without looking at the rows",
+            "each row is about one person, and the schema says rightly who that is",
             "every release about these people is charged to the same ledger, whose total applies",
             "the reader does not see the holder's errors or running time",
         ),

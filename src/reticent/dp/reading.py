@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core.arrays import Codes, Floats, Mask
+from reticent.core.blocks import in_blocks
 from reticent.core.labels import MISSING, positions
 from reticent.dp._rows import grid_codes
 from reticent.dp.columns import Bounded, Listed
@@ -34,6 +35,11 @@ class Rows:
     """Public: each column's name as the source spells it."""
     separator: str | None
     """Public: that of a text file's header."""
+
+    def having(self, name: str) -> Self:
+        """The rows that have a value in a column."""
+        codes = self.codes[name]
+        return self.where(codes != MISSING) if codes.min(initial=0) == MISSING else self
 
     def where(self, kept: Mask) -> Self:
         if kept.all():
@@ -82,9 +88,11 @@ def coded(cells: Cells, schema: Schema, names: Sequence[str]) -> Rows:
 
 def to_grid(numbers: Floats, column: Bounded) -> Codes:
     codes = np.empty(len(numbers), np.int32)
-    grid_codes(
-        frozen(numbers), float(1 / column.step), float(column.first), float(column.span), codes
+    numbers, grid = (
+        frozen(numbers),
+        (float(1 / column.step), float(column.first), float(column.span)),
     )
+    in_blocks(lambda block: grid_codes(numbers[block], *grid, codes[block]), len(numbers))
     return codes
 
 

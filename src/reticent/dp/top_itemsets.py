@@ -138,7 +138,7 @@ def _row_baskets(records: Records, variables: Sequence[Variable]) -> Baskets:
 
 def _person_baskets(rows: Rows, variable: Variable) -> Baskets:
     """Each person's distinct items, capped by a fair choice among them."""
-    rows, size = rows.where(rows.codes[variable.name] != MISSING), len(variable.labels)
+    rows, size = rows.having(variable.name), len(variable.labels)
     pairs = np.unique(np.asarray(rows.people, np.int64) * size + rows.codes[variable.name])
     pairs = pairs[fair_choice((pairs // size).astype(np.int32), rows.schema.most_rows)]
     return _baskets(variable.labels, pairs % size, np.unique(pairs // size, return_counts=True)[1])

@@ -61,9 +61,9 @@ def audit_cells(
             faults.setdefault(cell, fault)
         else:
             faults = dict.fromkeys(secrets.pools[cell - len(cells.keys)], POOLED) | faults
-    for cell in np.flatnonzero(secrets.above[: cells.printed] > 0):
+    for cell in np.flatnonzero(secrets.above[: cells.printed] > 0).tolist():
         if not np.isnan(cells.shown[cell]):
-            faults[int(cell)] = PUBLISHED
+            faults[cell] = PUBLISHED
     low, high = secrets.values.copy(), secrets.values.copy()
     low[audit.hidden] += audit.lowest
     high[audit.hidden] += audit.highest

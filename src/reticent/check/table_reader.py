@@ -69,7 +69,7 @@ class Reader:
         plain = ~np.isin(entries.row, entries.row[entries.data < 0])
         ceilings = np.full(len(self._floors), np.inf)
         np.minimum.at(ceilings, entries.col[plain], left[entries.row[plain]])
-        return ceilings + self._floors
+        return np.asarray(ceilings + self._floors)
 
     def _run(
         self, solver: highspy.Highs, cell: int, sign: float, held: np.ndarray
@@ -90,11 +90,11 @@ class Reader:
 
     def _program(self, *, whole: bool) -> highspy.Highs:
         height, width = self._matrix.shape
-        solver = highspy.Highs()
+        solver = highspy.Highs()  # type: ignore[no-untyped-call]
         solver.setOptionValue("output_flag", False)
         solver.setOptionValue("mip_rel_gap", 0.0)
         solver.setOptionValue("mip_max_nodes", _MOST_NODES)
-        solver.addRows(height, self._totals, self._totals, 0, np.zeros(0), np.zeros(0), np.zeros(0))
+        solver.addRows(height, self._totals, self._totals, 0, [], [], [])
         entries = (
             self._matrix.nnz,
             self._matrix.indptr[:-1],

@@ -120,6 +120,7 @@ def _judge(shares: pl.DataFrame, size: int, facts: Facts) -> pl.DataFrame:
         measures["top"] = amount.top_k(int(n)).sum()
         margins.append((100 * pl.col("top") - k * value) / k)
     few = people < facts.min_count
+    above: pl.Expr
     if facts.counts:
         below = pl.lit(0.0)
         above = pl.when(few).then(pl.max_horizontal(facts.min_count - people, (0.1 * value).ceil()))

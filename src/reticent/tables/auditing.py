@@ -22,6 +22,9 @@ from reticent.tables.published import Published, Tables, read_published
 from reticent.tables.rules import Rules
 from reticent.tables.source import VALUE, read_source
 
+_SMALL = "A reader can tell that it is small."
+_EXACT = "It follows exactly."
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Audit(Result):
@@ -107,13 +110,9 @@ def audit(
         low, high = (end[: cells.printed] for end in ends)
         hidden, unit = np.isnan(cells.shown[: cells.printed]), 10**decimals
         if source is None:
-            small = rules.counts & (high > 0) & (high < min_count)
-            faults = dict.fromkeys(
-                np.flatnonzero(hidden & (high - low < 1e-6)), "It follows exactly."
-            )
-            faults = (
-                dict.fromkeys(np.flatnonzero(small), "A reader can tell that it is small.") | faults
-            )
+            small = np.flatnonzero(rules.counts & (high > 0) & (high < min_count)).tolist()
+            exact = np.flatnonzero(hidden & (high - low < 1e-6)).tolist()
+            faults = dict.fromkeys(small, _SMALL) | dict.fromkeys(exact, _EXACT)
             columns = {"low": (low / unit).round(9), "high": (high / unit).round(9)}
         else:
             secrets = secrets_of(cells, source, rules)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -37,7 +37,7 @@ class Published:
 
 
 def read_published(tables: Tables, value: str, total: str = TOTAL) -> Published:
-    given = list(tables) if isinstance(tables, list | tuple) else [tables]
+    given: list[Any] = list(tables) if isinstance(tables, list | tuple) else [tables]
     if not given:
         raise InputError("Give at least one table.")
     spelling: dict[str, str] = {}

@@ -117,7 +117,7 @@ def audited_sum(
         summed, unit, decimals, prime = _only_row(file, "SELECT * FROM settings")
         labels, *blobs = _only_row(file, "SELECT * FROM groups")
         owners, sizes, totals = map(_unpacked, blobs)
-        table = Table(pl.DataFrame([pl.Series(*c, pl.String) for c in json.loads(labels).items()]))
+        table = Table(pl.DataFrame(json.loads(labels)))
         members = chosen(table, {} if where is None else where) & ~chosen(table, exclude or [])
         basis = _unpacked(*_only_row(file, "SELECT * FROM span")).reshape(-1, len(table))
         wider = extended(basis, members.astype(np.int64), prime)

@@ -24,7 +24,7 @@ def program(
     model.a_matrix_.value_ = matrix.data
     if whole:
         model.integrality_ = [highspy.HighsVarType.kInteger] * width
-    solver = highspy.Highs()
+    solver = highspy.Highs()  # type: ignore[no-untyped-call]
     solver.setOptionValue("output_flag", False)
     solver.passModel(model)
     return solver

@@ -75,3 +75,8 @@ def test_every_shape_of_table():
 def test_what_is_not_baskets_is_refused(data):
     with pytest.raises(rt.InputError):
         read_baskets(data)
+
+
+def test_a_single_line_is_a_basket(tmp_path):
+    (tmp_path / "shop.csv").write_text("jam,tea\n")
+    assert sets(tmp_path / "shop.csv") == [["jam", "tea"]]

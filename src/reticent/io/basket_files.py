@@ -145,4 +145,4 @@ def _is_table(rows: list[Row]) -> bool:
     width = usual_length(below, len(names))
     regular = sum(len(cells) == width and extent(cells) <= extent(names) for _, cells in below)
     named = not _recurs(names, rows, share=0.34) and not (_all_figures(names) and len(names) < 2)
-    return named and width >= extent(names) and regular >= 0.8 * len(below)
+    return named and width >= extent(names) and regular >= 0.8 * len(below) > 0

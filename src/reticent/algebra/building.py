@@ -15,6 +15,7 @@ from reticent.algebra.sources import SOURCE, source_step
 from reticent.algebra.steps import GIVEN, Body, Step, rewritten, walk
 from reticent.algebra.units import declared, obstacle
 from reticent.core.errors import SignatureError, listed, suggestion
+from reticent.report.words import count
 
 Trace = Callable[[Callable[..., Any], Sequence[Step]], Step]
 """Calls a user's function of plans on a loop's variables, and gives the step that it ends in."""
@@ -76,7 +77,8 @@ def _bound(operator: Operator, values: Sequence[Any], named: Mapping[str, Any]) 
 
 def _require_fit(operator: Operator, name: str, earlier: Step) -> None:
     hint = operator.hints.get(name, Any)
-    if kinds.fits(hint, earlier.gives):
+    # Only the loop knows what the values that it goes over are.
+    if kinds.fits(hint, earlier.gives) or (earlier.operator is GIVEN and earlier.gives is object):
         return
     wanted = kinds.spelled(hint) or "a setting"
     kind, exact = kinds.kind_of(earlier.gives), earlier.gives.__name__
@@ -95,7 +97,8 @@ def followers(given: type) -> list[str]:
         taking = [
             name
             for name, hint in operator.hints.items()
-            if name != "return" and kinds.spelled(hint) and kinds.fits(hint, given)
+            if name != "return" and kinds.fits(hint, given)
+            if name == operator.first or kinds.spelled(hint) not in (None, "Any")
         ]
         if taking:
             (first if operator.first in taking else later).append(operator.name)
@@ -155,7 +158,7 @@ def _body(
         signature(function).bind(*steps)
     except (TypeError, ValueError):
         raise SignatureError(
-            f"{operator.name} takes as {name} a function of {len(steps)} plan(s) that returns one."
+            f"{operator.name} takes as {name} a function of {count(len(steps), 'plan')}."
         ) from None
     token = _LOOPS_AROUND.set(depth + 1)
     try:

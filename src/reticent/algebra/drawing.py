@@ -32,6 +32,7 @@ def drawn(root: Step) -> Chart:
     xs = [x for route in ([*places.values()], *routes) for x, _ in route]
     left, right = min(xs) - _ACROSS / 2, max(xs) + _ACROSS / 2
     chart = Chart(right - left, root.depth * _DOWN)
+    chart.set_layout_engine("none")
     axes = chart.add_axes((0, 0, 1, 1), xlim=(left, right))
     axes.set_ylim((root.depth + 0.5) * _DOWN, 0.5 * _DOWN)
     axes.set_axis_off()

@@ -19,6 +19,7 @@ def _protects(flow: str, **traits: Any) -> dict[str, Any]:
 
 
 _SHOWS_NAMED = {"columns": shapes.released}
+_NOISY = {"names": shapes.ASKING, "reads_named": shapes.asked}
 _LENGTH = ("min_length", "max_length")
 
 # Keys are names under `rt`.
@@ -47,6 +48,14 @@ LIBRARY: dict[str, dict[str, Any]] = {
     "anonymize": _protects("k", **_SHOWS_NAMED),
     "microaggregate": _protects("k", **_SHOWS_NAMED),
     "condense": _protects("informal", **_SHOWS_NAMED),
+    "dp.query": _protects("differential", **_NOISY),
+    "dp.histogram": _protects("differential", **_NOISY),
+    "dp.itemsets": _protects("differential", **_NOISY),
+    "dp.naive_bayes": _protects("differential", **_NOISY),
+    "dp.decision_tree": _protects("differential", **_NOISY),
+    "dp.kmeans": _protects("differential", **_NOISY),
+    "dp.linear_regression": _protects("differential", **_NOISY),
+    "dp.logistic_regression": _protects("differential", **_NOISY),
     "perturb.noise": _protects("informal", **_SHOWS_NAMED),
     "perturb.correlated_noise": _protects("informal", **_SHOWS_NAMED),
     "perturb.personal_noise": _protects("informal", reads_named=False),

@@ -59,7 +59,7 @@ class Operator:
     rows: Reach | Callable[["Step", str | None], Reach] = "mixed"
     columns: Callable[["Step"], Columns] | None = None
     names: tuple[str, ...] = COLUMN_PARAMETERS
-    reads_named: bool = False
+    reads_named: bool | Callable[["Step"], list[str]] = False
     mining: Mining | None = None
     version: str | None = None
     unread: tuple[str, ...] = ()
@@ -141,7 +141,8 @@ def operator(function: Any = None, /, **traits: Any) -> Any:
             some rows or columns are left out. "mixed", the default, promises nothing.
         columns: Gives the result's columns from the step, so that later steps are checked early.
         names: The parameters that name columns of the data.
-        reads_named: No other column is read. Otherwise a policy counts them all.
+        reads_named: No other column is read, or a function that lists those that are. Otherwise
+            a policy counts them all.
         task: Its heading in the catalogue.
         data: The type of data that it is for, in the catalogue.
         mining: For a miner, what the optimizer may push into it.

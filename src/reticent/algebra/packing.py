@@ -1,6 +1,8 @@
 """Results as JSON and Parquet. Nothing is pickled, and only our own data classes are rebuilt."""
 
+import json
 from dataclasses import fields, is_dataclass
+from fractions import Fraction
 from importlib import import_module
 from types import MappingProxyType
 from typing import Any
@@ -27,12 +29,18 @@ def pack(value: Any, frames: list[pl.DataFrame]) -> Any:
     kind = type(value)
     if value is None or kind in (bool, int, float, str):
         return value
+    if kind is Fraction:
+        return ["fraction", str(value)]
     if kind is pl.DataFrame:
         return ["frame", stored(value)]
     if kind is pl.Series:
         return ["series", stored(value.to_frame())]
     if kind is np.ndarray and value.dtype.kind in "biuf":
         return ["array", stored(pl.DataFrame({"cells": value.ravel()})), value.shape]
+    if kind.__name__ == "csr_array":
+        return ["sparse", pack((value.data, value.indices, value.indptr), frames), value.shape]
+    if (kind.__module__, kind.__name__) == ("reticent.dp.schema", "Schema"):
+        return ["schema", json.dumps(value.model_dump(exclude_none=True), default=str)]
     if kind in (list, tuple):
         return [kind.__name__, [pack(item, frames) for item in value]]
     if kind in (dict, MappingProxyType):
@@ -51,6 +59,16 @@ def unpack(packed: Any, frames: list[pl.DataFrame]) -> Any:
             return frames[at].to_series()
         case ["array", at, shape]:
             return frames[at].to_series().to_numpy(writable=True).reshape(shape)
+        case ["fraction", text]:
+            return Fraction(text)
+        case ["sparse", parts, shape]:
+            from scipy.sparse import csr_array
+
+            return csr_array(unpack(parts, frames), tuple(shape))
+        case ["schema", text]:
+            from reticent.dp.schema import Schema
+
+            return Schema.read(json.loads(text))
         case ["list", items]:
             return [unpack(item, frames) for item in items]
         case ["tuple", items]:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import filterfalse
 from numbers import Real
 from operator import and_
 from typing import Any
@@ -14,7 +15,7 @@ from reticent.algebra.library import operator_of
 from reticent.algebra.ops.patterns import SUPPORTS, at_least, select_patterns
 from reticent.algebra.ops.relational import aggregate, difference, join, project, select, union
 from reticent.algebra.steps import Step, rewritten, walk
-from reticent.algebra.units import is_among
+from reticent.algebra.units import among
 from reticent.core.errors import listed
 
 
@@ -71,7 +72,7 @@ class _Pass:
         elif below.calls(join) and (ours := below.data.columns) is not None:
             left = _about(parts, ours)
             if below["how"] == "inner":
-                theirs = [n for n in below["other"].columns or () if not is_among(n, list(ours))]
+                theirs = list(filterfalse(among(ours), below["other"].columns or ()))
                 right = _about(parts, theirs)
         if not (left or right):
             return step
@@ -105,7 +106,7 @@ class _Pass:
         return step if all(step[k] is side for k, side in sides.items()) else step.but(**sides)
 
     def _narrow(self, step: Step, needed: list[str], before: Step) -> Step:
-        kept = [name for name in step.columns or () if is_among(name, needed)]
+        kept = list(filter(among(needed), step.columns or ()))
         if not kept or len(kept) == len(step.columns or ()):
             return step
         self.notes.append(f"unused columns are left out before {before.operator.name}")
@@ -133,13 +134,13 @@ class _Pass:
 
 
 def _about(parts: Sequence[Condition], columns: Sequence[str]) -> list[Condition]:
-    return [part for part in parts if all(is_among(n, list(columns)) for n in part.columns())]
+    return [part for part in parts if all(map(among(columns), part.columns()))]
 
 
 def _clashes(step: Step) -> bool:
     """Whether leaving a column out of a join could change another's name."""
     ours, theirs, keys = list(step.data.columns or ()), step["other"].columns, step.named("on")
-    return theirs is None or any(is_among(n, ours) and not is_among(n, keys) for n in theirs)
+    return theirs is None or any(map(among(ours), filterfalse(among(keys), theirs)))
 
 
 def is_monotone(step: Step) -> bool:

@@ -3,6 +3,10 @@
 from reticent.algebra.operators import Columns, Reach
 from reticent.algebra.steps import Step
 from reticent.algebra.units import is_among
+from reticent.core.text import folded_name
+
+ASKING = ("by", "sum", "mean", "variance", "median", "quantiles", "columns", "item", "target")
+"""The parameters of differentially private steps that name columns."""
 
 
 def same(step: Step) -> Columns:
@@ -18,3 +22,12 @@ def binned(step: Step, person: str | None) -> Reach:
         return "mixed"
     # Without names, a column's other cells decide whether it is one of numbers.
     return "pooled" if step["edges"] is None or step["columns"] is None else "own"
+
+
+def asked(step: Step) -> list[str]:
+    """The columns that a differentially private step may read."""
+    public = list(step["ledger"].schema.columns)
+    if "columns" in step.operator.hints and step["columns"] is None:
+        return public
+    filters = folded_name(" ".join(step.named("where")))
+    return [*step.named(), *(name for name in public if folded_name(name) in filters)]

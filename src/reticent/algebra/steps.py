@@ -1,7 +1,7 @@
 """The nodes of a plan, and the one way to walk them."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -105,16 +105,8 @@ class Step:
 
     def named(self, *parameters: str) -> list[str]:
         """The columns that the step's arguments name."""
-        names: list[str] = []
-        for parameter in parameters or self.operator.names:
-            match self.arguments.get(parameter):
-                case Condition() as condition:
-                    names += condition.columns()
-                case str() as name:
-                    names.append(name)
-                case list() | tuple() | dict() | set() | frozenset() as several:
-                    names += [name for name in several if isinstance(name, str)]
-        return list(dict.fromkeys(names))
+        values = [self.arguments.get(name) for name in parameters or self.operator.names]
+        return list(dict.fromkeys(_names_in(values)))
 
     def sources(self) -> list["Step"]:
         return [step for step in walk([self]) if not step.inputs]
@@ -137,6 +129,16 @@ class Body:
 
     variables: tuple[Step, ...]
     result: Step
+
+
+def _names_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Condition):
+        yield from value.columns()
+    elif isinstance(value, Collection) and not isinstance(value, range):
+        for item in value:
+            yield from _names_in(item)
 
 
 def _identity(value: Any) -> object:

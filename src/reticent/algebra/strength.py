@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import filterfalse
 from typing import TYPE_CHECKING, Any
 
 from reticent.algebra.ops.relational import project
 from reticent.algebra.steps import Step, walk
-from reticent.algebra.units import is_among, unit_of
+from reticent.algebra.units import among, unit_of
 from reticent.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -67,14 +68,12 @@ def columns_used(origins: Sequence[Step]) -> list[str]:
     read: list[str] = []
     for step in steps:
         if step.inputs and not step.calls(project):
-            read += step.named()
-            for earlier in () if step.operator.reads_named else step.inputs:
+            lister = step.operator.reads_named
+            read += lister(step) if callable(lister) else step.named()
+            for earlier in () if lister else step.inputs:
                 read += available if earlier.columns is None else earlier.columns
     people = [person for person in map(unit_of, origins) if person]
     read += [n.removesuffix("_right") for n in read]
     shown = [name for origin in origins for name in origin.named("quasi", "keep", "by", "columns")]
-    return [
-        n
-        for n in available
-        if is_among(n, read) and (is_among(n, shown) or not is_among(n, people))
-    ]
+    uncounted = filterfalse(among(shown), people)
+    return list(filterfalse(among(uncounted), filter(among(read), available)))

@@ -1,6 +1,6 @@
 """Following the person through a plan, so that a protecting step counts people and not copies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from reticent.algebra.operators import Reach
 from reticent.algebra.sources import SOURCE
@@ -8,8 +8,14 @@ from reticent.algebra.steps import Step
 from reticent.core.text import folded_name
 
 
-def is_among(person: str | None, columns: list[str]) -> bool:
-    return person is not None and folded_name(person) in map(folded_name, columns)
+def among(columns: Iterable[str]) -> Callable[[str], bool]:
+    """A test for these names, whatever their case or spacing."""
+    known = set(map(folded_name, columns))
+    return lambda name: folded_name(name) in known
+
+
+def is_among(person: str | None, columns: Iterable[str]) -> bool:
+    return person is not None and among(columns)(person)
 
 
 def unit_of(step: Step) -> str | None:
@@ -59,6 +65,8 @@ def obstacle(
         waiting.append(step.data)
         for other in () if how == "drops" else step.inputs[1:]:
             if how == "both" and other is step["other"]:
+                if role(other) == "public":
+                    return step, "adds public rows, which would be counted as people"
                 waiting.append(other)
             elif role(other) != "public":
                 return step, "uses a table, a setting or a model that is not public"

@@ -147,9 +147,9 @@ def average(number: float, others: Sequence[float]) -> float:
     return fmean([number, *others])
 
 
-@operator(flow="derives", task="convert")
+@operator(task="convert")
 def pair(first: Any, second: Any) -> tuple[Any, Any]:
-    """Two results from one run, such as patterns and the data that they extend."""
+    """Two results from one run, for the holder, such as patterns and the data they extend."""
     return first, second
 
 

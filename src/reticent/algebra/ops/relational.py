@@ -1,6 +1,7 @@
 """Operators on tables. Rows keep their order, and a column's name is never a pattern."""
 
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 from typing import Literal
 
 import polars as pl
@@ -9,7 +10,7 @@ from reticent.algebra import shapes
 from reticent.algebra.conditions import Condition, required
 from reticent.algebra.operators import Columns, Reach, operator
 from reticent.algebra.steps import Step
-from reticent.algebra.units import is_among
+from reticent.algebra.units import among, is_among
 from reticent.core.arguments import names, require_choice
 from reticent.core.errors import InputError, SignatureError, listed
 from reticent.core.table import Table
@@ -41,7 +42,7 @@ def select(data: pl.DataFrame, where: Condition, *, strict: bool = True) -> pl.D
 def _projected(step: Step) -> Columns:
     kept, dropped = step.named("columns"), step.named("without")
     there = kept if step["columns"] is not None else step.data.columns
-    return None if there is None else tuple(n for n in there if not is_among(n, dropped))
+    return None if there is None else tuple(filterfalse(among(dropped), there))
 
 
 def _keeps_person(step: Step, person: str | None) -> Reach:
@@ -68,8 +69,8 @@ def _joined(step: Step) -> Columns:
         return left
     if left is None or right is None:
         return None
-    added = (name for name in right if not is_among(name, step.named("on")))
-    return (*left, *(name + _SUFFIX * is_among(name, list(left)) for name in added))
+    added, taken = filterfalse(among(step.named("on")), right), among(left)
+    return (*left, *(name + _SUFFIX * taken(name) for name in added))
 
 
 def _joins_own(step: Step, person: str | None) -> Reach:
@@ -112,10 +113,9 @@ def join(
     )
     if how in ("semi", "anti"):
         return data[pairs["left"]]
+    taken = among(data.columns)
     added = [
-        cells.gather(pairs["right"]).alias(
-            cells.name + _SUFFIX * is_among(cells.name, data.columns)
-        )
+        cells.gather(pairs["right"]).alias(cells.name + _SUFFIX * taken(cells.name))
         for cells in other
         if cells.name not in their_keys
     ]

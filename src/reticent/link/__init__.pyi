@@ -1,0 +1,12 @@
+from .encodings import Encodings as Encodings
+from .holder import Encoding as Encoding
+from .holder import encode as encode
+from .keys import Key as Key
+from .keys import new_key as new_key
+from .matching import Hits as Hits
+from .matching import Links as Links
+from .matching import deduplicate as deduplicate
+from .matching import match as match
+from .matching import screen as screen
+from .resolving import Resolved as Resolved
+from .resolving import resolve as resolve

@@ -1,0 +1,152 @@
+"""Which records of two files, or of one, are the same person."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from reticent.core.arrays import Floats, Ints
+from reticent.link._search import first_free
+from reticent.link.decoys import Decoys, chance_of_duplicate, cut_by_decoys
+from reticent.link.encodings import Encodings
+from reticent.link.margins import DUPLICATE, Standing, margins, standings
+from reticent.link.neighbours import Pairs, from_blocks
+from reticent.link.weights import Weights
+
+_FEWEST_CANDIDATES, _CANDIDATE_PAIRS = 4, 10**6
+_DECOYS = 5000
+_COMPARABLE = 4
+# A few assumed decoys keep the cut sensible where a file is too small to give its own.
+_ASSUMED_MARGINS = np.linspace(0.1, 0.5, 10)
+_ASSUMED_LOG_ODDS = np.linspace(-4, 2, 10)
+_BLOCKING_FROM, _BLOCKING_COST = 10**10, 30_000
+
+
+class Decision(NamedTuple):
+    links: Pairs
+    """Best first."""
+    rejected: Floats
+    """The scores of the best pairs that were not good enough."""
+    false: float
+    missed: float
+    blocked: bool = False
+
+
+def between(
+    left: Encodings, right: Encodings, exclusive: bool, blocking: bool | None, least: float | None
+) -> Decision:
+    """Each left record gets at most one partner; if `exclusive`, so does each right one."""
+    if exclusive and len(left) > len(right):
+        turned = between(right, left, exclusive, blocking, least)
+        rights, lefts, scores = turned.links
+        return turned._replace(links=Pairs(lefts, rights, scores))
+    if left.level == "exact":
+        return _equal(left, right, exclusive)
+    pairs, blocked = _candidates(left, right, blocking)
+    evidence, decoys = _evidence(left, right, pairs, exclusive, by_score=least is not None)
+    order = np.argsort(-evidence, kind="stable")
+    queries = pairs.queries[order]
+    rivals = pairs.references[order] if exclusive else queries
+    free = [np.zeros(max(len(left), len(right)), np.bool_) for _ in range(2)]
+    order = order[first_free(queries, rivals, *free)]
+    cut = cut_by_decoys(
+        evidence[order],
+        decoys,
+        len(left),
+        len(right) if exclusive else None,
+        None if least is None else int(_reach(evidence[order], least).sum()),
+    )
+    links, rejected = pairs.take(order[: cut.links]), pairs.scores[order[cut.links :]]
+    return Decision(links, rejected, cut.false, cut.missed, blocked)
+
+
+def within(file: Encodings, blocking: bool | None, least: float | None) -> Decision:
+    if file.level == "exact":
+        pairs = _equal(file, file, exclusive=False).links
+        return Decision(pairs.take(pairs.queries != pairs.references), np.zeros(0), 0, 0)
+    pairs, blocked = _candidates(file, file, blocking)
+    pairs = pairs.take(pairs.queries != pairs.references)
+    ends = np.minimum(*pairs[:2]), np.maximum(*pairs[:2])
+    standing, _ = standings(file, file)
+    evidence = margins(pairs, standing)
+    best = _best_of_each(pairs.queries, evidence)
+    chances = chance_of_duplicate(best[: 10 * _DECOYS], evidence)
+    once = np.zeros(len(evidence), np.bool_)
+    once[np.unique(ends[0] * len(file) + ends[1], return_index=True)[1]] = True
+    linked = chances > 0.5 if least is None else _reach(pairs.scores, least)
+    first = np.diff(pairs.queries, prepend=-1) > 0
+    order = np.flatnonzero(linked & once)
+    links = Pairs(*ends, pairs.scores).take(order[np.argsort(-evidence[order], kind="stable")])
+    false, missed = (1 - chances[order]).sum(), chances[once & first & ~linked].sum()
+    return Decision(links, pairs.scores[once & first & ~linked], false, missed, blocked)
+
+
+def _reach(scores: Floats, least: float) -> np.ndarray:
+    """Scores are rounded down at the thirtieth bit, which must not lose one that equals `least`."""
+    return scores >= least - 2**-30
+
+
+def _candidates(left: Encodings, right: Encodings, blocking: bool | None) -> tuple[Pairs, bool]:
+    if blocking is None:
+        affordable = max(_BLOCKING_FROM, _BLOCKING_COST * (len(left) + len(right)))
+        blocking = left.level != "blindfold" and len(left) * len(right) > affordable
+    most = _most_candidates(left)
+    if blocking:
+        return from_blocks(left.filters, right.filters, most).pairs(), True
+    return left.nearest_in(right, most).pairs(), False
+
+
+def _most_candidates(file: Encodings) -> int:
+    """Weights can lift a pair from further down the order of Dice scores than margins can."""
+    wanted = 64 if file.level == "field" else 16
+    return max(min(wanted, _CANDIDATE_PAIRS // len(file)), _FEWEST_CANDIDATES)
+
+
+def _evidence(
+    left: Encodings, right: Encodings, pairs: Pairs, exclusive: bool, *, by_score: bool
+) -> tuple[Floats, list[Decoys]]:
+    """What speaks for each pair, and the same measure for each file's decoys."""
+    ours, theirs = standings(left, right)
+    # One file may be cleaner than the other, so both give decoys where both can.
+    both = exclusive and _COMPARABLE * len(left) >= len(right)
+    sides = [(right, theirs), (left, ours)][: 1 + both]
+    decoys = [(file, standing, _decoy_pairs(file, standing)) for file, standing in sides]
+    if by_score:
+        evidence, assumed = pairs.scores, np.zeros(1)
+        measured = [found.scores for _, _, found in decoys]
+    elif left.level == "field":
+        weights = Weights(left, right, theirs)
+        weights.learn(pairs, decoys[0][2], left, right)
+        evidence, assumed = weights.of(pairs, left, right), _ASSUMED_LOG_ODDS + np.log(len(right))
+        measured = [weights.of(found, file, file) for file, _, found in decoys]
+    else:
+        evidence, assumed = margins(pairs, ours, theirs), _ASSUMED_MARGINS
+        measured = [margins(found, standing) for _, standing, found in decoys]
+    return evidence, [
+        Decoys(np.append(_best_of_each(found.queries, values), assumed), len(right) / len(file))
+        for (file, _, found), values in zip(decoys, measured, strict=True)
+    ]
+
+
+def _decoy_pairs(file: Encodings, standing: Standing) -> Pairs:
+    sample = file.take(np.arange(min(len(file), _DECOYS)))
+    found = sample.nearest_in(file, _most_candidates(file) + 1).pairs()
+    return found.take((found.queries != found.references) & (margins(found, standing) < DUPLICATE))
+
+
+def _best_of_each(queries: Ints, evidence: Floats) -> Floats:
+    return np.maximum.reduceat(evidence, np.flatnonzero(np.diff(queries, prepend=-1)))
+
+
+def _equal(left: Encodings, right: Encodings, exclusive: bool) -> Decision:
+    """Records with one digest pair off in the order of their tokens."""
+
+    def numbered(file: Encodings) -> pl.DataFrame:
+        digests = pl.DataFrame(file.arrays["exact"], ["high", "low"], orient="row").with_row_index()
+        complete = digests.filter((pl.col("high") | pl.col("low")) != 0)
+        return complete.with_columns(copy=pl.int_range(pl.len()).over("high", "low"))
+
+    ours = numbered(left) if exclusive else numbered(left).with_columns(copy=pl.col("copy") * 0)
+    both = ours.join(numbered(right), on=["high", "low", "copy"], maintain_order="left")
+    rows = (both[name].to_numpy().astype(np.int64) for name in ("index", "index_right"))
+    return Decision(Pairs(next(rows), next(rows), np.ones(len(both))), np.zeros(0), 0, np.nan)

@@ -23,6 +23,7 @@ COMMANDS = (
     "synthesize",
     "tabulate",
     "audit",
+    "link",
     "example",
 )
 

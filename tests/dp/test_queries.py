@@ -281,3 +281,6 @@ def test_check_shows_what_is_lost(ledger_for):
     assert (found.people, found.people_capped, found.rows_capped) == (2, 1, 1)
     assert (found.rows, found.rows_without_person) == (5, 1)
     assert not hasattr(found, "guarantee")
+    assert "cannot be read" not in found.summary()
+    spelled_out = dp.check(table | {"region": ["North"] * 5}, ledger=ledger_for(COLUMNS, most=2))
+    assert "Most cells of 'region' cannot be read" in spelled_out.summary()

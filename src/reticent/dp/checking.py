@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from reticent.core.errors import listed
 from reticent.core.labels import MISSING, distinct_texts
 from reticent.core.result import Result
 from reticent.dp.columns import Bounded
@@ -32,6 +33,11 @@ class Check(Result):
     rows_capped: int
 
     def summary(self) -> str:
+        unread = self.table.filter(2 * pl.col("unparsable") > self.rows - pl.col("empty"))["column"]
+        warning = (
+            f"\nMost cells of {listed(unread)} cannot be read, and queries would take them as "
+            "missing. Compare them with the schema's `values` or date `format`."
+        )
         return (
             "For the holder alone: these figures are exact. Do not share them, nor copy bounds or "
             "values from them into a schema.\n"
@@ -39,6 +45,7 @@ class Check(Result):
             "no person and are left out.\n"
             f"Capping takes {self.rows_capped:,} rows ({self.rows_capped / max(self.rows, 1):.1%}) "
             f"from {self.people_capped:,} people; after a filter, fewer."
+            f"{warning if len(unread) else ''}"
         )
 
 

@@ -11,7 +11,7 @@ from reticent.dp.columns import Bounded
 from reticent.dp.schema import ISO_DATE
 from reticent.io.numbers import Mark, respell
 
-_PLAIN_DATES = (ISO_DATE, "%Y/%m/%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y")
+_PLAIN_DATES = (ISO_DATE, "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y")
 _TIME_OF_DAY = r"[T ]\d{1,2}:\d\d.*$"
 
 

@@ -1,5 +1,7 @@
 """Differentially private steps in plans."""
 
+from datetime import date
+
 import polars as pl
 import pytest
 
@@ -47,6 +49,7 @@ def test_budgets_add_up_and_an_answer_is_paid_once(private, ledger, tmp_path):
     ("operator", "options"),
     [
         (rt.dp.query, {"mean": "cost", "where": "age > 30"}),
+        (rt.dp.synthesize, {"columns": ["sex", "ward"]}),
         (rt.dp.histogram, {"columns": "age"}),
         (rt.dp.itemsets, {"top": 3}),
         (rt.dp.naive_bayes, {"target": "sex"}),
@@ -101,6 +104,20 @@ def test_one_bad_cell_changes_neither_a_message_nor_other_rows(ledger, tmp_path)
     older = rt.source(file, person="id").pipe(ops.select, (col("age") > 40) & (col("id") >= 0))
     answer = older.pipe(rt.dp.query, ledger=ledger, epsilon=1e5, count=True, sum="cost").run()
     assert answer.table.select("count", "cost_sum").row(0) == pytest.approx((50, 75), abs=0.5)
+
+
+def test_dates_are_read_in_the_schemas_format(tmp_path):
+    day = {"bounds": [date(2027, 1, 1), date(2027, 12, 31)], "format": "%d/%m/%Y"}
+    schema = {"one_row_per_person": True, "columns": {"day": day}}
+    ledger = rt.dp.Ledger.create(tmp_path / "ledger", schema=schema, epsilon=1e6)
+    (file := tmp_path / "a.csv").write_text(
+        "day,x\n01/06/2027,a\n06/01/2027,a\n02/07/2027,a\n?,a\n"
+    )
+    late = rt.source(file).pipe(ops.select, col("day") > date(2027, 3, 1))
+    by_plan = late.pipe(
+        rt.dp.query, ledger=ledger, epsilon=1e5, count=True, where="day is not missing"
+    )
+    assert by_plan.run().table["count"].item() == 2
 
 
 def test_a_policy_sees_the_total_and_the_columns_asked_about(private, ledger, tmp_path):

@@ -166,6 +166,12 @@ def test_nested_loops_see_their_own_segments(private, visits):
         assert count == visits.filter(pl.col("sex") == sex, pl.col("ward") != ward).height
 
 
+def test_accuracy_is_that_of_evaluate(private):
+    model = private.pipe(rt.mine.classify, target="ward", columns=["age"], method="tree")
+    slow = model.pipe(ops.evaluate, private).pipe(ops.score, "accuracy")
+    assert model.pipe(ops.accuracy, private).run() == pytest.approx(slow.run())
+
+
 def test_vectors():
     frame = pl.DataFrame({"x": [0, 3, 1], "y": [0, 4, 0]})
     assert ops.distance(frame[0], frame[1]) == 5

@@ -145,6 +145,19 @@ def test_a_method_without_a_guarantee_needs_a_reason_and_draws_once(visits, tmp_
 ANSWERS = {"columns": ["sex"], "truth": 0.7}
 
 
+def test_a_protected_table_is_shared_alone_and_drawn_once(visits, private, tmp_path):
+    table = private.pipe(rt.tables.tabulate, by=["sex", "ward"], min_count=5)
+    assert "cells of at least 5 people" in table.explain()
+    assert table.share(tmp_path / "a").table.columns == ["sex", "ward", "value"]
+    other = private.pipe(rt.tables.tabulate, by=["sex", "ward"], min_count=90)
+    assert not table.pipe(ops.union, other).protected
+    store = rt.Store(tmp_path / "store")
+    for _ in range(2):
+        rounded = rt.source(visits, person="id").pipe(rt.tables.round_table, by="ward")
+        rounded.run(store=store)
+    assert store.find("round_table").height == 1
+
+
 def test_a_figure_is_shared_like_its_rows(private, protected, tmp_path):
     from reticent.report.figures import Chart
 

@@ -86,6 +86,16 @@ def test_a_protected_table_is_drawn_once_for_its_hierarchy(store, visits, tmp_pa
     assert set(run().table["sex"]) == {"any"}
 
 
+def test_results_of_two_draws_are_never_mixed(store, visits):
+    def noisy():
+        return rt.source(visits, person="id").pipe(rt.perturb.noise, columns=["age"], sd=5)
+
+    noisy().pipe(ops.project, "age").run(store=store)
+    again = noisy()
+    drawn = again.run().table
+    assert again.pipe(ops.project, "age").run(store=store).equals(drawn)
+
+
 def test_a_model_leaves_only_its_table(store, private):
     plan = private.pipe(ops.project, "age").pipe(rt.mine.cluster, k=2)
     table = plan.run(store=store).table

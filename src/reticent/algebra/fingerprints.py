@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
@@ -36,6 +37,8 @@ def versions() -> str:
 class Fingerprints:
     """For one run: each file is read once."""
 
+    value: Callable[[Step], Any]
+    """Gives a protecting step's result. What was computed from one draw is not from another."""
     _steps: dict[str, str | None] = field(default_factory=dict)
     _files: dict[Path, str] = field(default_factory=dict)
     _held: dict[int, object] = field(default_factory=dict)
@@ -69,7 +72,8 @@ class Fingerprints:
     def _other(self, value: Any) -> object:
         match value:
             case Step() if fingerprint := self.of(value):
-                return fingerprint
+                drawn = self.value(value).table if value.operator.protects else None
+                return fingerprint, None if drawn is None else self._other(drawn)
             case Body():
                 return [self._other(step) for step in (*value.variables, value.result)]
             case Held():

@@ -24,7 +24,9 @@ _LENGTH = ("min_length", "max_length")
 
 # Keys are names under `rt`.
 LIBRARY: dict[str, dict[str, Any]] = {
-    "explore.discretize": _derives("prepare", rows=shapes.binned, columns=shapes.same),
+    "explore.discretize": _derives(
+        "prepare", rows=shapes.binned, reads_named=True, columns=shapes.same
+    ),
     "mine.itemsets": _derives("mine", "baskets", mining=Mining(("items", *_LENGTH), "items")),
     "mine.sequences": _derives("mine", "sequences", mining=Mining(("length", *_LENGTH))),
     "mine.subgraphs": _derives("mine", "graphs", mining=Mining(("size", "min_edges", "max_edges"))),
@@ -48,6 +50,10 @@ LIBRARY: dict[str, dict[str, Any]] = {
     "anonymize": _protects("k", **_SHOWS_NAMED),
     "microaggregate": _protects("k", **_SHOWS_NAMED),
     "condense": _protects("informal", **_SHOWS_NAMED),
+    "tables.tabulate": _protects("cells"),
+    "tables.round_table": _protects("cells"),
+    "tables.swap": _protects("informal", names=("columns", "marginals", "person")),
+    "dp.synthesize": _protects("differential", **_NOISY),
     "dp.query": _protects("differential", **_NOISY),
     "dp.histogram": _protects("differential", **_NOISY),
     "dp.itemsets": _protects("differential", **_NOISY),

@@ -112,7 +112,8 @@ def runner_for(roots: Sequence[Step], store: "Store | None") -> Runner:
 
     if not isinstance(store, Store):
         raise InputError('store must be an rt.Store, such as rt.Store("results").')
-    return Runner(Keeper(store, roots))
+    runner: Runner = Runner(Keeper(store, roots, lambda step: runner.value(step)))
+    return runner
 
 
 def _table_of(value: Any) -> Any:

@@ -231,8 +231,10 @@ def _witnesses(qualities: list[Step]) -> list[Step]:
     """The few steps that stand for everything that the ranking depends on."""
     known = standings(*qualities)
     of_each = [known[step.key] for step in qualities]
-    if fault := next((each.fault for each in of_each if each.fault), None):
-        return [fault]
+    for step, standing in zip(qualities, of_each, strict=True):
+        if standing.fault:
+            # A step can be at fault for where it stands, and be public itself.
+            return [standing.fault if known[standing.fault.key].fault else step]
     return list({key: step for each in of_each for key, step in each.origins.items()}.values())
 
 

@@ -18,6 +18,8 @@ _OUR_SETTINGS = {"Condition", "Hierarchy", "Tree", "Quasi", "Model", "Noise", "T
 
 def outline(value: Any, other: Callable[[Any], object]) -> object:
     """An argument as nested plain values. `other` stands in for all that is not a setting."""
+    if type(value) is str:
+        return value
     if isinstance(value, np.number | np.bool_):
         value = value.item()
     if isinstance(value, _SINGLE):

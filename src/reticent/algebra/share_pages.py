@@ -7,13 +7,14 @@ import polars as pl
 
 from reticent.algebra.explaining import as_text
 from reticent.algebra.steps import Step
+from reticent.core.errors import listed
 from reticent.core.guarantee import Guarantee
 from reticent.report.blocks import Block, Code, Facts, Notice, Section, guarantee_blocks
 from reticent.report.page import render_page
 
 
 def readme(file: str, table: pl.DataFrame, guarantee: Guarantee) -> str:
-    facts = [("Rows", table.height), ("Columns", ", ".join(table.columns))] if table.width else []
+    facts = [("Rows", table.height), ("Columns", listed(table.columns, 40))] if table.width else []
     sections = [
         Section("What is here", [Facts([("File", file), *facts])]),  # type: ignore[list-item]
         Section("Protection", guarantee_blocks(guarantee)),

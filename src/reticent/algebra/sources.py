@@ -65,9 +65,11 @@ def _by_schema(
     columns = []
     for each in cells.columns.values():
         column = declared.get(folded_name(each.name))
-        if isinstance(column, Bounded) and column.date_format is None:
+        if isinstance(column, Bounded):
             numbers = numbers_of(each, column, schema.decimal, cells.separator)
             each = pl.Series(each.name, numbers, nan_to_null=True)
+            if column.date_format is not None:
+                each = each.cast(pl.Int32, strict=False).cast(pl.Date)
         columns.append(each.cast(pl.String) if is_text(each.dtype) else each)
     return pl.DataFrame(columns)
 

@@ -114,6 +114,8 @@ class Step:
     def require_columns(self, earlier: "Step", names: Sequence[str]) -> None:
         if not names or earlier.columns is None:
             return
+        if set(names) <= set(earlier.columns):
+            return
         there = set(map(folded_name, earlier.columns))
         for name in names:
             if folded_name(name) not in there:
@@ -157,6 +159,8 @@ GIVEN = Operator(given, "each", flow="derives", columns=lambda step: step["colum
 
 def mapped(value: Any, kind: type[Found], change: Callable[[Found], Any]) -> Any:
     """A copy of an argument, with everything of one class in it changed."""
+    if type(value) is str:
+        return value
     if isinstance(value, kind):
         return change(value)
     if type(value) in (list, tuple):

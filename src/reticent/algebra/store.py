@@ -4,7 +4,7 @@ import hashlib
 import json
 import secrets
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from os import PathLike
@@ -171,11 +171,11 @@ def _is_current(inputs: str, made_with: str, seen: dict[str, str | None]) -> boo
 class Keeper:
     """A store during one run. It keeps the results asked for, and what was mined or protected."""
 
-    def __init__(self, store: Store, roots: Sequence[Step]) -> None:
+    def __init__(self, store: Store, roots: Sequence[Step], value: Callable[[Step], Any]) -> None:
         self._store, self._roots = store, {root.key for root in roots}
         self._steps = walk(roots)
         self._stamp = stamp(self._steps)
-        self._fingerprints = Fingerprints()
+        self._fingerprints = Fingerprints(value)
 
     def _matters(self, step: Step) -> bool:
         wanted = step.key in self._roots or step.operator.protects or step.operator.task == "mine"

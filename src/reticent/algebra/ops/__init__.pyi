@@ -8,6 +8,7 @@ from .control import score as score
 from .control import segment as segment
 from .control import shuffle as shuffle
 from .control import to_table as to_table
+from .patterns import accuracy as accuracy
 from .patterns import agreement as agreement
 from .patterns import at_least as at_least
 from .patterns import compare as compare

@@ -69,7 +69,7 @@ def for_each(segments: Segments, do: Callable[[Any], Any]) -> pl.DataFrame:
     tables = []
     for part in segments:
         table = to_table(do(part))
-        keys = (name for name in segments.by if name not in table.schema)
+        keys = (name for name in segments.by if name not in table.columns)
         tables.append(
             beside(
                 pl.DataFrame([part[n].new_from_index(0, table.height) for n in keys]),

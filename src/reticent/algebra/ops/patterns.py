@@ -12,8 +12,9 @@ from reticent.algebra.operators import operator
 from reticent.algebra.steps import Step
 from reticent.core.arguments import require_number
 from reticent.core.errors import SignatureError, suggestion
-from reticent.core.protocols import Clustering, LocalPatterns, Mined
+from reticent.core.protocols import Clustering, LocalPatterns, Mined, Predictor
 from reticent.core.table import Table
+from reticent.core.text import as_text
 from reticent.io.load import TableLike
 
 Patterns = TypeVar("Patterns", bound=LocalPatterns)
@@ -57,6 +58,20 @@ def reduce(data: Data, mined: Mined, **options: Any) -> pl.DataFrame:
 def evaluate(mined: Mined, data: Data, **options: Any) -> pl.DataFrame:
     """A mined result's measures, on data that need not be what was mined."""
     return mined.evaluate(data, **options)
+
+
+def _predicts_classes(step: Step) -> None:
+    _offering("filter")(step)
+    if step.data.gives.__name__ in ("Regressor", "LinearRegression"):
+        raise SignatureError("accuracy is for classes. For numbers, use evaluate and score.")
+
+
+@operator(flow="derives", task="evaluate", check=_predicts_classes)
+def accuracy(mined: Predictor, data: pl.DataFrame) -> float:
+    """The share of the rows with a class that a classifier gets right. Quicker than `evaluate`."""
+    model: Any = mined
+    judged = as_text(data[Table(data).resolve(model.target.name)]).count()
+    return mined.filter(data).height / judged if judged else float("nan")
 
 
 def _alike(step: Step) -> None:

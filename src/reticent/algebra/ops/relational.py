@@ -22,7 +22,9 @@ _SUFFIX = "_right"
 
 
 def resolved(data: pl.DataFrame, columns: str | Iterable[str] | None) -> list[str]:
-    return list(dict.fromkeys(map(Table(data).resolve, names(columns))))
+    exact, table = set(data.columns), Table(data)
+    found = (n if isinstance(n, str) and n in exact else table.resolve(n) for n in names(columns))
+    return list(dict.fromkeys(found))
 
 
 def numbered(columns: Iterable[pl.Series]) -> pl.DataFrame:

@@ -215,6 +215,7 @@ def test_the_command_writes_a_table_a_workbook_and_a_report(reticent, tmp_path):
     assert manifest["hidden"] == (table["value"] == "x").sum() > 0
     again = ["--data", tmp_path / "d.csv", "--sum", "v", "--dominance", "2,85", "--person", "id"]
     assert reticent("audit", "tables", share / "table.csv", *again).status == 0
+    assert "several sheets" in reticent("audit", "tables", share / "table.xlsx").err
     assert "already exists" in reticent(*command).err
     assert reticent(*command, "--force", "--round", "100000").status == 0
 

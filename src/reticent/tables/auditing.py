@@ -104,8 +104,9 @@ def audit(
     with progress("Deriving intervals"):
         if (ends := public_intervals(cells, rules.counts)) is None:
             raise InputError(
-                "No table fits these figures. Check that they are not rounded, that subtotals have "
-                "their hierarchy, and that empty cells are published (zeros_published)."
+                "No table fits these figures. Check that each label is spelled one way, that "
+                "nothing is rounded, that subtotals have their hierarchy, and that empty cells are "
+                "published (zeros_published)."
             )
         low, high = (end[: cells.printed] for end in ends)
         hidden, unit = np.isnan(cells.shown[: cells.printed]), 10**decimals

@@ -18,6 +18,7 @@ from reticent.io.load import TableLike, load
 from reticent.io.numbers import parse_numbers
 from reticent.io.rows import read_rows
 from reticent.io.source import existing_file, file_kind
+from reticent.io.workbook import read_sheets
 from reticent.tables.dimensions import MISSING, TOTAL
 from reticent.tables.source import Amounts, read_amounts
 
@@ -71,6 +72,10 @@ def _load(data: TableLike, value: str) -> Table:
     if not isinstance(data, str | os.PathLike) or file_kind(existing_file(data)) == "parquet":
         return load(data)
     name, rows = existing_file(data).name, read_rows(data)
+    if file_kind(existing_file(data)) == "workbook":
+        sheets = read_sheets(existing_file(data), None).values()
+        if sum(not sheet.is_empty() for sheet in sheets) > 1:
+            raise InputError(f"{name} has several sheets. Save each table as a file, and give all.")
     heads = (n for n, (_, row) in enumerate(rows) if folded_name(value) in map(folded_name, row))
     if (start := next(heads, None)) is None:
         raise InputError(

@@ -47,7 +47,7 @@ def cross_tables(source: Source, table: pl.DataFrame) -> list[Sheet]:
         title = f"{what} by {', '.join(sides[axis].name for axis in down)}"
         sheets.append(
             Sheet(
-                title + (f" and, across, {sides[across].name}" if len(span) > 1 else ""),
+                title + (f" and {sides[across].name}" if len(span) > 1 else ""),
                 [*(sides[axis].name for axis in down), *heads],
                 labels,
                 rows,

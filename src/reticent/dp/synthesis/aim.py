@@ -1,4 +1,4 @@
-"""AIM (McKenna, Mullins, Sheldon and Miklau, 2022): measure what the model gets most wrong."""
+"""AIM: again and again, measure what the model gets most wrong."""
 
 from collections.abc import Callable
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""MST (McKenna, Miklau and Sheldon, 2021): measure the pairs of columns along a spanning tree."""
+"""MST: measure the pairs of columns along a spanning tree."""
 
 from collections.abc import Callable
 from itertools import combinations

@@ -17,7 +17,6 @@ from reticent.report.blocks import (
     Notice,
     Paragraph,
     Section,
-    Side,
     Tiles,
     guarantee_blocks,
 )
@@ -32,7 +31,7 @@ def readme(synthetic: Synthetic, file: str) -> str:
     """It leaves with the data, so it is made of the protected result and the schema alone."""
     schema = synthetic.schema
     notes = [
-        "No row is a person. A row that matches someone does so by chance.",
+        "Rows were drawn from noisy counts. None was copied from a person, though some may match.",
         "All counts carry noise, and rare values may be absent or invented.",
         "Intervals and p-values computed as if the rows were real are too confident.",
         "Numbers and dates were clipped to their bounds, and are spread evenly within bins.",
@@ -58,7 +57,7 @@ def readme(synthetic: Synthetic, file: str) -> str:
 
 
 def report(synthetic: Synthetic, evaluation: Evaluation, statement: Statement) -> str:
-    tiles = [(f"{at:.3f}", f"mean {n}-way distance") for n, at in evaluation.distances.items()]
+    tiles = [(percent(at), f"mean {n}-way distance") for n, at in evaluation.distances.items()]
     budget = Facts(
         [
             ("Granted", str(statement.granted)),
@@ -115,17 +114,15 @@ def _marginals(synthetic: Synthetic, evaluation: Evaluation) -> list[Block]:
     blocks: list[Block] = [
         Paragraph(
             "The distance is the total variation: the share of rows that would have to change for "
-            "a table of counts to match the source's. 0 is the same and 1 is disjoint. Numbers "
+            "a table of counts to match the source's. 0% is a perfect match. Numbers "
             "and dates are compared in the schema's bins, by default ten."
         )
     ]
-    charts = []
     for width, title in ((1, "Columns that differ most"), (2, "Pairs that differ most")):
         worst = evaluation.table.filter(pl.col("width") == width).head(_WORST)
         if worst.height:
             labels = worst["columns"].list.join(" × ").to_list()
-            charts.append(Bars(title, labels, {"distance": worst["distance"].to_list()}, "%"))
-    blocks.append(Side(charts))
+            blocks.append(Bars(title, labels, {"distance": worst["distance"].to_list()}, "%"))
     if evaluation.rows_capped:
         blocks.append(
             Paragraph(
@@ -168,4 +165,4 @@ def _membership(synthetic: Synthetic, evaluation: Evaluation) -> list[Block]:
         "fails proves nothing; the guarantee does."
     )
     rows = [(a.name, f"{a.auc:.3f}", f"{a.low:.3f} to {a.high:.3f}") for a in evaluation.attacks]
-    return [*blocks, Paragraph(text), Grid(["Attack", "AUC", "95% interval, jointly"], rows)]
+    return [*blocks, Paragraph(text), Grid(["Attack", "AUC", "Joint 95% interval"], rows)]

@@ -24,7 +24,7 @@ class Mover:
         # A change touches few cells, so preparing the whole program costs more than solving it.
         self._solver.setOptionValue("presolve", "off")
         self._solver.setOptionValue("simplex_scale_strategy", 0)
-        self._solver.setOptionValue("simplex_dual_edge_weight_strategy", 1)
+        self._solver.setOptionValue("simplex_dual_edge_weight_strategy", 2)  # Steepest edge.
 
     @property
     def work(self) -> int:

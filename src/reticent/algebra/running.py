@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -27,15 +28,19 @@ class Runner:
     outer: "Runner | None" = None
     variables: frozenset[str] = frozenset()
     frames: dict[str, pl.DataFrame] = field(default_factory=dict)
+    locks: dict[str, Lock] = field(default_factory=dict)
 
     def value(self, step: Step) -> Any:
         if self.outer and not step.free & self.variables:
             return self.outer.value(step)
-        if step.key not in self.values:
-            self.values[step.key] = (
-                self._recalled(step) if step.operator.protects else self._got(step)
-            )
-        return self.values[step.key]
+        with self._lock(step.key):
+            if step.key not in self.values:
+                work = self._recalled if step.operator.protects else self._got
+                self.values[step.key] = work(step)
+            return self.values[step.key]
+
+    def _lock(self, key: str) -> Lock:
+        return self.locks.setdefault(key, Lock())
 
     def table(self, step: Step) -> Any:
         """A step's value as a user gets it: a source is read."""
@@ -89,8 +94,10 @@ class Runner:
         return _table_of(value) if kinds.kind_of(step.gives) == kinds.TABLE else value
 
     def _frame(self, source: Step) -> pl.DataFrame:
-        if source.key not in self.frames:
-            self.frames[source.key] = as_frame(self.value(source))
+        data = self.value(source)
+        with self._lock(source.key):
+            if source.key not in self.frames:
+                self.frames[source.key] = as_frame(data)
         return self.frames[source.key]
 
     def _function(self, body: Body) -> Callable[..., Any]:

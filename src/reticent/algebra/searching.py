@@ -1,14 +1,19 @@
 """Trying many variants of a plan, with shared work done once."""
 
 import math
+import os
 import time
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice, product
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
+from threadpoolctl import ThreadpoolController
 
 from reticent.algebra.flow import standings
 from reticent.algebra.kinds import NUMBER, kind_of
@@ -199,21 +204,39 @@ def _tried(
     needs = [walk([step]) for step in qualities]
     last_use = {step.key: at for at, steps in enumerate(needs) for step in steps}
     trials: list[_Trial] = []
-    for at, (step, steps) in enumerate(zip(qualities, needs, strict=True)):
-        if trials and time.monotonic() > end:
-            break
-        show(f"variant {at + 1:,} of {len(qualities):,}")
-        try:
-            value, error = float(runner.value(step)), None
-        except (InputError, PrivacyError) as failure:
-            if any(each.operator.flow == "differential" for each in steps):
-                raise
-            value, error = math.nan, failure
-        trials.append(_Trial(value, sum(runner.seconds.get(s.key, 0) for s in steps), error))
-        for each in steps:
-            if last_use[each.key] == at and each.key not in lasting:
-                runner.values.pop(each.key, None)
+    # Nothing is known of how a user's operator bears threads.
+    threads = os.cpu_count() if all(s.operator.ours for s in walk(qualities)) else 1
+    with ThreadPoolExecutor(threads) as pool:
+        for at, (step, steps) in enumerate(zip(qualities, needs, strict=True)):
+            if trials and time.monotonic() > end:
+                break
+            show(f"variant {at + 1:,} of {len(qualities):,}")
+            try:
+                if step.calls(average) and threads != 1:
+                    _side_by_side(step.inputs, runner, pool)
+                value, error = float(runner.value(step)), None
+            except (InputError, PrivacyError) as failure:
+                if any(each.operator.flow == "differential" for each in steps):
+                    raise
+                value, error = math.nan, failure
+            trials.append(_Trial(value, sum(runner.seconds.get(s.key, 0) for s in steps), error))
+            for each in steps:
+                if last_use[each.key] == at and each.key not in lasting:
+                    runner.values.pop(each.key, None)
     return trials
+
+
+def _side_by_side(folds: Sequence[Step], runner: Runner, pool: ThreadPoolExecutor) -> None:
+    """A fold to a core does more than all cores on each fold's small matrices."""
+    with _native_threads().limit(limits=1), warnings.catch_warnings():
+        wait(started := [pool.submit(runner.value, each) for each in folds])
+    for each in started:
+        each.result()
+
+
+@cache
+def _native_threads() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _ranked(trials: list[_Trial], sign: int) -> list[int]:

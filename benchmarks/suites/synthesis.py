@@ -3,7 +3,7 @@
 Parts:
 - mst, aim: from a frame to synthetic rows: the time, and the mean total variation of all marginals
   of 2 and 3 columns, counted here. Ours are means over the repeats. The rival runs once.
-- command: all of `reticent synthesize`, with its report, on the table and on it 10 and 100 times.
+- command: all of `reticent synthesize`, with its report, on the table and on ten copies of it.
 
 Rivals:
 - MBI_PYTHON: a Python with mbi and pandas.
@@ -43,7 +43,7 @@ def aim(run: Run) -> Iterator[Table]:
 def command(run: Run) -> Iterator[Table]:
     source, file, rows = pl.read_csv(run.data(_DATA)), run.work / "data.csv", []
     common = ["--ledger", _ledger(run).path, "--epsilon", "1", "--delta", "1e-9", "--force"]
-    for copies in (1,) if run.quick else (1, 10, 100):
+    for copies in (1,) if run.quick else (1, 10):
         pl.concat([source] * copies).write_csv(file)
         for method in ("mst", "aim"):
             done = process(

@@ -35,7 +35,7 @@ def _cliques(count: int, width: int) -> list[Clique]:
 
 
 def _distance(first: Coded, second: Coded, clique: Clique) -> float:
-    if first.cells(clique) <= _DENSE_CELLS:
+    if first.cells(clique) <= max(_DENSE_CELLS, 8 * first.height):
         counts = [first.counts(clique), second.counts(clique)]
     else:
         keys = np.concatenate([first.keys(clique), second.keys(clique)])

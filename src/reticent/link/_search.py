@@ -103,6 +103,11 @@ def sample_bits(filters: Words, bits: NDArray[np.uint16], keys: Words) -> None:
 
 
 @kernel
+def _row_of(key: np.uint64) -> int:
+    return np.int64(key) & ROW_MASK  # type: ignore[return-value]
+
+
+@kernel
 def scan_windows(
     queries: Words, query_keys: Words, filters: Words, keys: Words, reach: int, best: Ints
 ) -> None:
@@ -115,12 +120,13 @@ def scan_windows(
         batch = min(_BATCH, len(query_keys) - first)
         # Fetched in a loop of their own, the scattered rows arrive side by side.
         for member in range(batch):
-            query = np.int64(query_keys[first + member]) & ROW_MASK
+            query = _row_of(query_keys[first + member])
             worsts[member] = best[query, -1] >> 32
             for at in range(_WORDS):
                 run[member, at] = queries[query, at]
         for member in range(batch):
             key = query_keys[first + member]
+            query = _row_of(key)
             while middle < len(keys) and keys[middle] >> np.uint64(32) < key >> np.uint64(32):
                 middle += 1
             end = min(middle + reach, len(keys))
@@ -139,8 +145,8 @@ def scan_windows(
                     shared += popcount(run[member, at] & filters[other, at])
                 both = size + sizes[other]
                 if shared and 2 * SCALE * shared >= worsts[member] * both:
-                    row = np.int64(keys[other]) & ROW_MASK
-                    _offer(best, np.int64(key) & ROW_MASK, row, shared, both)
+                    row = _row_of(keys[other])
+                    _offer(best, query, row, shared, both)
 
 
 @kernel

@@ -53,8 +53,10 @@ def between(
         evidence[order],
         decoys,
         len(left),
-        len(right) if exclusive else None,
+        len(right),
         None if least is None else int(_reach(evidence[order], least).sum()),
+        exclusive=exclusive,
+        log_ratios=least is None and left.level == "field",
     )
     links, rejected = pairs.take(order[: cut.links]), pairs.scores[order[cut.links :]]
     return Decision(links, rejected, cut.false, cut.missed, blocked)

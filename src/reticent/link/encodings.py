@@ -140,7 +140,7 @@ def _unpacked(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
 def _well_formed(encodings: Encodings) -> bool:
     """The file comes from another organisation, and the kernels check no bounds."""
     arrays, rows, fields = encodings.arrays, len(encodings), len(encodings.kinds)
-    shapes: dict[str, tuple[tuple[int, ...], type]] = {"tokens": ((rows,), np.uint64)}
+    shapes: dict[str, tuple[tuple[int, ...], object]] = {"tokens": ((rows,), np.uint64)}
     if encodings.level in ("record", "field"):
         shapes["filters"] = (rows, RECORD_BITS // 64), np.uint64
     if encodings.level == "field":

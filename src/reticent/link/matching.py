@@ -61,7 +61,7 @@ class Links(Result):
         lowest = min(math.floor(10 * part.min(initial=0.5)) / 10 for part in scores)
         labels = [f"best pairs not linked ({len(scores[0]):,})", f"linked ({len(scores[1]):,})"]
         colours = [MUTED, PALETTE[0]]
-        axes.hist(scores, 50, (lowest, 1), stacked=True, color=colours, label=labels)
+        axes.hist(scores, 50, range=(lowest, 1), stacked=True, color=colours, label=labels)
         axes.legend(frameon=False)
         axes.set_title(self.summary().partition(", not")[0], fontsize=10, loc="left")
         return chart

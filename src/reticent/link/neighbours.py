@@ -46,7 +46,7 @@ class Nearest:
 
     def scores(self) -> Floats:
         """A row a query, best first; the least score where there are too few references."""
-        return (self.entries >> 32) / _search.SCALE
+        return np.asarray((self.entries >> 32) / _search.SCALE)
 
 
 def sizes_of(filters: Words) -> Ints:

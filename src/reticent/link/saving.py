@@ -55,11 +55,11 @@ def _about(share: Encodings) -> list[Block]:
         ("Schema fingerprint", share.schema_fingerprint),
     ]
     guarantee = Section("What protects these people", guarantee_blocks(guarantee_of(share.level)))
-    return [Notice(_NEVER), Facts(facts), guarantee]  # type: ignore[arg-type]
+    return [Notice(_NEVER), Facts(facts), guarantee]
 
 
 def _readme(share: Encodings) -> str:
-    usage = [
+    usage: list[Block] = [
         Paragraph("Match them with another holder's. Send back only the pairs, then delete them."),
         Code("reticent link match LEFT/share RIGHT/share -o pairs.csv"),
     ]
@@ -77,7 +77,7 @@ def _report(encoding: Encoding) -> str:
         "always guessing the commonest value": attack["commonest"].to_list(),
         "the attack": attack["guessed"].to_list(),
     }
-    results = [
+    results: list[Block] = [
         Paragraph(
             "The attacker has no key, but knows how often each value occurs in this file. It "
             f"{groups}, and names each group after the value that is about as frequent. Stronger "

@@ -81,7 +81,9 @@ class Weights:
             most = np.maximum(holders[ours][pairs.queries], holders[theirs][pairs.references])
             if queries is references:
                 most -= most > 1
-            commoner[field] = most / (len(references) + _PRIOR_PAIRS)
+            # Good and Turing: where most values are seen once, each is rarer than one in the file.
+            once = min((2 * (holders == 2).sum() + _PRIOR_PAIRS) / ((holders == 1).sum() + 1), 1)
+            commoner[field] = np.where(most == 1, once, most) / (len(references) + _PRIOR_PAIRS)
         # To be like a common value is no rarer than to equal it.
         chances = np.where(grades == _EQUAL, commoner, np.maximum(chances, commoner))
         # Of two fields that go together, only the first counts in full: the equal or rarer one.

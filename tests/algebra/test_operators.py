@@ -114,7 +114,7 @@ def test_relational_operators_agree_with_sqlite(ours, theirs):
         for query, result in {
             "* FROM a WHERE NOT (k > 1 OR v = 2)": ops.select(a, ~((key > 1) | (value == 2))),
             "* FROM a WHERE k IN (0, 3) AND v IS NULL": ops.select(
-                a, key.is_in([0, 3]) & value.is_missing()
+                a, key.is_in({0, 3}) & value.is_missing()
             ),
             "v FROM a": ops.project(a, without="*"),
             "* FROM a JOIN b USING (k)": ops.join(a, b, on="*"),

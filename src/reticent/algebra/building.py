@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from inspect import signature
+from types import NoneType
 from typing import Any
 
 import polars as pl
@@ -33,7 +34,7 @@ def build(
         hint = operator.hints.get(name)
         if isinstance(value, Step):
             _require_fit(operator, name, value)
-        elif value is not None and kinds.wants_table(hint):
+        elif kinds.wants_table(hint) and not (value is None and NoneType in kinds.members(hint)):
             arguments[name] = source_step(value)
         elif hint is Condition:
             required(value)

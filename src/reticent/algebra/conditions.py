@@ -1,7 +1,7 @@
 """Conditions on rows and patterns. Each judges a row by that row alone, which plans rely on."""
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import reduce
@@ -141,7 +141,11 @@ class Column:
 
     def is_in(self, values: Any) -> Condition:
         """Among a list of values, or in the first column of a table."""
-        return Condition("in", self.name, [values] if isinstance(values, str | Real) else values)
+        if values is None or isinstance(values, str | Real | date):
+            values = [values]
+        # Arrays, frames and plans stay as they are, so that a plan can tell that they hold data.
+        listed = isinstance(values, Iterable) and not hasattr(values, "shape")
+        return Condition("in", self.name, list(values) if listed else values)
 
     def is_missing(self) -> Condition:
         return Condition("is missing", self.name)

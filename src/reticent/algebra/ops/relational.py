@@ -22,6 +22,8 @@ _SUFFIX = "_right"
 
 
 def resolved(data: pl.DataFrame, columns: str | Iterable[str] | None) -> list[str]:
+    if not isinstance(columns, Iterable | None):
+        raise InputError(f"Columns are named by texts, not by {columns!r}.")
     exact, table = set(data.columns), Table(data)
     found = (n if isinstance(n, str) and n in exact else table.resolve(n) for n in names(columns))
     return list(dict.fromkeys(found))

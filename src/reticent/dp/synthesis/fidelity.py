@@ -20,7 +20,9 @@ def marginal_distances(source: Coded, synthetic: Coded, names: list[str]) -> pl.
         for clique in _cliques(len(names), width)
         if source.height
     ]
-    schema = pl.Schema({"columns": pl.List(pl.String), "width": pl.Int64, "distance": pl.Float64})
+    schema = pl.Schema(
+        {"columns": pl.List(pl.String), "width": pl.Int64(), "distance": pl.Float64()}
+    )
     return pl.DataFrame(rows, schema, orient="row").sort("distance", descending=True)
 
 

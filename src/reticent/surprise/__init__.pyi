@@ -1,0 +1,14 @@
+from .beliefs import Beliefs as Beliefs
+from .beliefs import load_beliefs as load_beliefs
+from .graph import Graph as Graph
+from .graph import Subgraph as Subgraph
+from .graph import read_graph as read_graph
+from .graph_model import GraphBeliefs as GraphBeliefs
+from .graph_priors import graph_beliefs as graph_beliefs
+from .matrix_model import MatrixBeliefs as MatrixBeliefs
+from .matrix_model import Tile as Tile
+from .matrix_model import matrix_beliefs as matrix_beliefs
+from .value_model import Location as Location
+from .value_model import Spread as Spread
+from .value_model import ValueBeliefs as ValueBeliefs
+from .value_priors import value_beliefs as value_beliefs

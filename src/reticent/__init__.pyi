@@ -5,6 +5,7 @@ from . import link as link
 from . import mine as mine
 from . import perturb as perturb
 from . import risk as risk
+from . import surprise as surprise
 from . import tables as tables
 from .algebra import ops as ops
 from .algebra.conditions import col as col

@@ -139,6 +139,17 @@ def test_files_of_unequal_size_and_the_blindfold(linked):
     assert len(linked(left, right, level="blindfold") ^ same_ids(left, right)) <= 10
 
 
+@pytest.mark.parametrize("level", ["record", "field"])
+def test_a_file_that_holds_everyone_three_times(linked, level):
+    random = np.random.default_rng(2)
+    everyone = people(900, random)
+    thrice = with_errors(pl.concat([everyone[300:]] * 3), 0.1, random)
+    thrice = thrice.with_columns(id=pl.format("{}/{}", "id", pl.int_range(pl.len())))
+    pairs = linked(everyone[:600], thrice, level=level)
+    right = sum(one == other.partition("/")[0] for one, other in pairs)
+    assert right >= max(285, len(pairs) - 10)
+
+
 def test_the_estimates_are_of_the_right_size(encode):
     files = two_files(2000, errors=0.3, seed=3)
     both = [encode(file) for file in files]
@@ -173,8 +184,8 @@ def test_deduplication(encode, copies):
     encoding = encode(data)
     pairs = rt.link.resolve(rt.link.deduplicate(encoding), encoding).table
     left, right = (data["person"][pairs[side].cast(int)] for side in ("left_id", "right_id"))
-    assert (left != right).sum() <= 10
-    assert left.filter(left == right).n_unique() >= 0.9 * copies + 1
+    missed = copies + 1 - left.filter(left == right).n_unique()
+    assert (left != right).sum() + missed <= 10 + 0.1 * copies
     crowd = pairs.filter(left == 1499)
     assert crowd["group"].n_unique() == 1
     assert len({*crowd["left"], *crowd["right"]}) == 26

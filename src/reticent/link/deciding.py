@@ -9,9 +9,9 @@ from reticent.core.arrays import Floats, Ints
 from reticent.link._search import first_free
 from reticent.link.decoys import Decoys, chance_of_duplicate, cut_by_decoys
 from reticent.link.encodings import Encodings
-from reticent.link.margins import DUPLICATE, Standing, margins, standings
+from reticent.link.margins import Standing, margins, standings
 from reticent.link.neighbours import Pairs, from_blocks
-from reticent.link.weights import Weights
+from reticent.link.weights import Weights, are_two_people
 
 _FEWEST_CANDIDATES, _CANDIDATE_PAIRS = 4, 10**6
 _DECOYS = 5000
@@ -133,7 +133,8 @@ def _evidence(
 def _decoy_pairs(file: Encodings, standing: Standing) -> Pairs:
     sample = file.take(np.arange(min(len(file), _DECOYS)))
     found = sample.nearest_in(file, _most_candidates(file) + 1).pairs()
-    return found.take((found.queries != found.references) & (margins(found, standing) < DUPLICATE))
+    found = found.take(found.queries != found.references)
+    return found.take(are_two_people(file, found, standing))
 
 
 def _best_of_each(queries: Ints, evidence: Floats) -> Floats:

@@ -63,7 +63,8 @@ def cut_by_decoys(
     for _ in range(_ROUNDS):
         free = 1 - partners / (references + 1) if exclusive else 1
         false = (queries + 1 - partners) * (1 - (1 - beaten_by) ** free)
-        partners = float((taken - false)[possible].max())
+        # The highest of many noisy counts is too high, so each gives up its noise.
+        partners = float((taken - false - 2 * np.sqrt(false))[possible].max())
     if links is None:
         links = int(np.where(possible, taken - 2 * false, -np.inf).argmax())
     if log_ratios and links:

@@ -48,7 +48,7 @@ class Links(Result):
             return f"{found} Exact digests miss every pair with a typing error or an empty field."
         return (
             f"{found} Estimated: about {self.false_links:,.0f} false and {self.missed_links:,.0f} "
-            "missed, not counting true pairs that look like strangers."
+            "missed, not counting true pairs that look like strangers or housemates."
         )
 
     def plot(self) -> "Chart":

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from reticent.core.arrays import Floats, Ints
+from reticent.core.arrays import Floats, Ints, Mask
 from reticent.link._search import pair_dice
 from reticent.link.encodings import Encodings
 from reticent.link.margins import DUPLICATE, Standing, margins
@@ -25,6 +25,7 @@ _RANDOM_PAIRS = 50_000
 _TRAINING_ROWS = 10_000
 _ROUNDS = 15
 _MOST_DOUBT = 2
+_TELLING_FIELDS = 3
 
 
 class _Compared(NamedTuple):
@@ -49,6 +50,7 @@ class Weights:
             id(queries): values[:, : len(queries)],
             id(references): values[:, len(queries) :],
         }
+        self._seen_once = [_seen_once(numbers) for numbers in self._values[id(references)]]
         self._partnered = 0.5
         self._together = self._agreeing_together(references, values[:, len(queries) :], standing)
         self._if_true = np.tile(_IF_TRUE, (len(queries.kinds), 1))
@@ -81,9 +83,8 @@ class Weights:
             most = np.maximum(holders[ours][pairs.queries], holders[theirs][pairs.references])
             if queries is references:
                 most -= most > 1
-            # Good and Turing: where most values are seen once, each is rarer than one in the file.
-            once = min((2 * (holders == 2).sum() + _PRIOR_PAIRS) / ((holders == 1).sum() + 1), 1)
-            commoner[field] = np.where(most == 1, once, most) / (len(references) + _PRIOR_PAIRS)
+            most = np.where(most == 1, self._seen_once[field], most)
+            commoner[field] = most / (len(references) + _PRIOR_PAIRS)
         # To be like a common value is no rarer than to equal it.
         chances = np.where(grades == _EQUAL, commoner, np.maximum(chances, commoner))
         # Of two fields that go together, only the first counts in full: the equal or rarer one.
@@ -109,7 +110,7 @@ class Weights:
             first, second = order[beside], order[beside + 1]
             pairs = Pairs(first, second, pair_dice(file.filters, file.filters, first, second))
             grades = _grades(file, file, first, second)
-            two_people = (grades[given] == _EQUAL) & (margins(pairs, standing) < DUPLICATE)
+            two_people = (grades[given] == _EQUAL) & are_two_people(file, pairs, standing)
             counts = _counts(grades[:, two_people], None)
             seen = counts.sum(axis=1, keepdims=True)
             expected = seen * self._by_chance
@@ -141,6 +142,17 @@ class Weights:
             self._if_true = _shares(np.maximum(counts - scale * false_counts, 0), _IF_TRUE)
 
 
+def are_two_people(file: Encodings, pairs: Pairs, standing: Standing) -> Mask:
+    """Which pairs within a file are not a duplicate, and so show what strangers look like."""
+    apart: Mask = margins(pairs, standing) < DUPLICATE
+    if file.level == "field":
+        grades = _grades(file, file, pairs.queries, pairs.references)
+        agreeing = (_agree(grades) | (grades == _MISPLACED)).sum(axis=0)
+        filled = np.maximum((grades != _MISSING).sum(axis=0), _TELLING_FIELDS)
+        apart &= agreeing <= DUPLICATE * filled
+    return apart
+
+
 def _doubt(pairs: Pairs, odds: Floats) -> Floats:
     """What a pair's log odds lose to the rivals for its records, by belief propagation.
 
@@ -157,7 +169,13 @@ def _doubt(pairs: Pairs, odds: Floats) -> Floats:
     return np.asarray(np.minimum(np.log(for_query) + np.log(for_reference), _MOST_DOUBT))
 
 
-def _agree(grades: NDArray[np.int8]) -> NDArray[np.bool_]:
+def _seen_once(values: Ints) -> float:
+    """Good and Turing's count for a value seen once: below 1 where most values are unique."""
+    holders = np.bincount(values)
+    return float(min((2 * (holders == 2).sum() + _PRIOR_PAIRS) / ((holders == 1).sum() + 1), 1))
+
+
+def _agree(grades: NDArray[np.int8]) -> Mask:
     return (grades >= _CLOSE) & (grades <= _EQUAL)
 
 

@@ -1,0 +1,16 @@
+from .connecting import connect as connect
+from .connecting import rehearse as rehearse
+from .dealing import deal as deal
+from .errors import RunError as RunError
+from .identities import Identity as Identity
+from .identities import identity as identity
+from .job import Job as Job
+from .party import Party as Party
+from .primitives import compare as compare
+from .primitives import intersection as intersection
+from .primitives import intersection_size as intersection_size
+from .primitives import scalar_product as scalar_product
+from .primitives import secure_sum as secure_sum
+from .results import JointResult as JointResult
+from .running import run as run
+from .running import trial as trial

@@ -1,0 +1,68 @@
+"""Columns of several holders, side by side as shares. Nobody learns which keys matched."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from reticent.core.errors import InputError, listed
+from reticent.core.limits import MAX_JOINT_CELLS
+from reticent.joint.connecting import require_holders
+from reticent.joint.job import Job
+from reticent.joint.joining import key_counts, look_up
+from reticent.joint.keys import Words
+from reticent.joint.party import Party
+from reticent.joint.shares import Shares, words
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    """A row for each key of the first holder."""
+
+    shares: Shares
+    present: Words
+    """A column: 1 where every holder has the key."""
+    cells: Words
+
+
+def holders_of(job: Job, names: Sequence[str]) -> dict[str, str]:
+    """Who holds each of these columns or items."""
+    require_holders(job, job.holds, "`holds`")
+    pairs = [(str(name), holder) for holder, held in job.holds.items() for name in held]
+    holders = dict(pairs)
+    if len(holders) < len(pairs):
+        raise InputError("In `holds`, a column or an item stands under two parties. Choose one.")
+    if unheld := [name for name in names if name not in holders]:
+        raise InputError(f"In `holds`, no party has {listed(unheld)}. Add it to one.")
+    return {name: holders[name] for name in names}
+
+
+def align(
+    party: Party, keys: Sequence[str], own: np.ndarray, owners: Sequence[str], *, most_rows: int
+) -> Aligned:
+    """`owners` names the holder of each column of the whole, and `own` has this holder's."""
+    shares, first = Shares(party), party.holders[0]
+    counts = key_counts(shares, len(keys))
+    most = min(most_rows, MAX_JOINT_CELLS // len(owners))
+    if max(counts.values()) > most:
+        raise InputError(
+            f"With these columns, a party may have at most {most:,} rows. Use fewer rows, "
+            "columns or values."
+        )
+    cells, found = np.zeros((counts[first], len(owners)), np.uint64), []
+    for holder in party.holders:
+        places = np.flatnonzero([owner == holder for owner in owners])
+        values = words(own) if holder == party.name else np.zeros((0, len(places)), np.uint64)
+        if holder != first:
+            match, cells[:, places] = look_up(
+                shares, keys, values, counts=counts, asker=first, keeper=holder
+            )
+            found.append(match)
+        elif party.first:
+            cells[:, places] = values
+    return Aligned(shares, reduce(shares.times, found)[:, None], cells)
+
+
+def owners_of(holders: Mapping[str, str], widths: Mapping[str, int]) -> list[str]:
+    return [holders[name] for name, width in widths.items() for _ in range(width)]

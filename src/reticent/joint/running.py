@@ -1,0 +1,101 @@
+"""Taking a party through a job."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from reticent.core.errors import InputError
+from reticent.core.progress import progress
+from reticent.dp.cost import Cost
+from reticent.dp.ledger import Ledger, LedgerLike
+from reticent.io.load import TableLike
+from reticent.io.source import PathLike
+from reticent.joint.connecting import TIMEOUT, connect, in_threads, require_holders
+from reticent.joint.dealing import deal
+from reticent.joint.guarantees import guarantee_of, warnings_of
+from reticent.joint.identities import Identity, IdentityLike
+from reticent.joint.job import Job, JobLike
+from reticent.joint.party import Party
+from reticent.joint.reading import Holding
+from reticent.joint.results import JointResult, Outcome, Play, rows_of
+from reticent.joint.tasks import Task, task_of
+
+
+def run(
+    job: JobLike,
+    data: TableLike | None = None,
+    *,
+    identity: IdentityLike,
+    via: PathLike,
+    timeout: float = TIMEOUT,
+    ledger: LedgerLike | None = None,
+) -> JointResult:
+    """Take part in a job. The data is read and checked before anyone is contacted.
+
+    Args:
+        job: The job file that every party holds, or a dict with the same keys.
+        data: This party's table or baskets. The dealer has none.
+        identity: The folder with this party's key.
+        via: A shared folder, or a relay's URL.
+        timeout: The seconds to wait for a party that has not come or has fallen silent.
+        ledger: For a job with noise, a budget of this party's to charge.
+    """
+    job, identity = Job.read(job), Identity.read(identity)
+    task, name = task_of(job), job.name_of(identity)
+    if name == job.dealer and data is not None:
+        raise InputError(f"{name!r} is the dealer, who brings no data. Leave the data out.")
+    if name != job.dealer and data is None:
+        raise InputError(f"{name!r} is a party with data. Name its file, with --data.")
+    budget = None if ledger is None else _budget(job, ledger)
+    play = _dealing if data is None else task.prepare(Holding(job, name, data))
+    with progress(job.name) as show:
+        show("waiting for the other parties")
+        with connect(job, identity=identity, via=via, timeout=timeout) as party:
+            show("computing")
+            if budget:
+                budget[0].charge(budget[1], f"joint {job.task} {job.name}")
+            return _played(job, task, play, party)
+
+
+def trial(job: JobLike, data: Mapping[str, TableLike]) -> JointResult:
+    """Play every party in this process, on made-up data. The job's keys may be empty.
+
+    Args:
+        job: A job file, or a dict with the same keys.
+        data: The table or baskets of each party but the dealer.
+    """
+    read = Job.read(job)
+    task = task_of(read)
+    require_holders(read, data, "The data")
+    plays = {name: task.prepare(Holding(read, name, data[name])) for name in read.holders}
+    results = in_threads(read, lambda party: _played(read, task, plays[party.name], party))
+    return results[read.holders[0]]
+
+
+def _budget(job: Job, source: LedgerLike) -> tuple[Ledger, Cost]:
+    if job.noise is None or job.task == "pool":
+        raise InputError("A ledger pays only for totals with `[noise]`. Leave it out for this job.")
+    ledger, cost = Ledger.open(source), Cost.of(job.noise.epsilon, job.noise.delta)
+    if ledger.schema.person != job.person:
+        raise InputError("The ledger and the job must name the same `person` column, or none.")
+    ledger.require(cost)
+    return ledger, cost
+
+
+def _dealing(party: Party) -> Outcome:
+    deal(party)
+    return Outcome(pl.DataFrame(), {})
+
+
+def _played(job: Job, task: Task, play: Play, party: Party) -> JointResult:
+    table, answer, model = play(party)
+    schema = {"what": pl.String, "values": pl.Int64, "small_counts": pl.Int64}
+    return JointResult(
+        table,
+        {"rows": rows_of(table)} if answer is None else answer,
+        model,
+        guarantee_of(job, task),
+        pl.DataFrame(list(map(tuple, party.opened)), schema, orient="row"),
+        warnings_of(job, party.opened),
+        f"Job {job.name!r}: {job.task} over {len(job.holders)} parties' data.",
+    )

@@ -24,6 +24,7 @@ COMMANDS = (
     "tabulate",
     "audit",
     "link",
+    "joint",
     "example",
 )
 

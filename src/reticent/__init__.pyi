@@ -1,6 +1,7 @@
 from . import algebra as algebra
 from . import dp as dp
 from . import explore as explore
+from . import joint as joint
 from . import link as link
 from . import mine as mine
 from . import perturb as perturb

@@ -75,10 +75,22 @@ def read_frame(
 
     Zero-padded codes, and whole numbers too long to be held exactly, stay text.
     """
-    frame = load(data, missing=missing, sheet=sheet, expect=expect).frame
+    return load_typed(data, missing=missing, sheet=sheet, expect=expect).frame
+
+
+def load_typed(
+    data: TableLike,
+    *,
+    missing: Sequence[str] = (),
+    sheet: str | None = None,
+    expect: Sequence[str] = (),
+) -> Table:
+    """As `read_frame`, with the table's origin and notes."""
+    table = load(data, missing=missing, sheet=sheet, expect=expect)
     if not isinstance(data, str | os.PathLike):
-        return frame
-    return pl.DataFrame([_typed(column) if is_plain(column) else column for column in frame])
+        return table
+    typed = [_typed(column) if is_plain(column) else column for column in table.frame]
+    return Table(pl.DataFrame(typed), table.origin, table.notes)
 
 
 def _load_file(

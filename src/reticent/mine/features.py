@@ -1,6 +1,5 @@
 """Tables as the matrices that scikit-learn takes."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,8 +15,7 @@ from reticent.core.limits import MAX_FEATURE_CELLS
 from reticent.core.table import Table
 from reticent.core.text import as_text, folded
 from reticent.hierarchies.dates import looks_like_dates, parse_dates
-from reticent.io.cells import is_plain
-from reticent.io.load import TableLike, _typed, load
+from reticent.io.load import TableLike, load_typed
 from reticent.io.numbers import parse_numbers
 
 Columns: TypeAlias = str | Sequence[str] | None
@@ -33,11 +31,7 @@ def read_table(data: TableLike, *expected: Columns) -> Table:
     """A table in which a file's columns of numbers are numbers."""
     if not all(isinstance(columns, Iterable | None) for columns in expected):
         raise InputError("Columns are named by a text, or by a list of texts.")
-    table = load(data, expect=[name for columns in expected for name in names(columns)])
-    if not isinstance(data, str | os.PathLike):
-        return table
-    typed = [_typed(column) if is_plain(column) else column for column in table.frame]
-    return Table(pl.DataFrame(typed), table.origin, table.notes)
+    return load_typed(data, expect=[name for columns in expected for name in names(columns)])
 
 
 def extended(frame: pl.DataFrame, *columns: pl.Series) -> pl.DataFrame:

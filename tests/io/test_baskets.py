@@ -1,3 +1,4 @@
+import enum
 import gzip
 
 import numpy as np
@@ -80,3 +81,48 @@ def test_what_is_not_baskets_is_refused(data):
 def test_a_single_line_is_a_basket(tmp_path):
     (tmp_path / "shop.csv").write_text("jam,tea\n")
     assert sets(tmp_path / "shop.csv") == [["jam", "tea"]]
+
+
+class Whole(int):
+    pass
+
+
+class Hostile(str):
+    def __hash__(self):
+        raise AssertionError
+
+
+class Drink(enum.Enum):
+    TEA = "tea"
+
+
+@pytest.mark.parametrize("kind", [list, tuple])
+@pytest.mark.parametrize(
+    ("baskets", "expected"),
+    [
+        ([[True, False], [True, 1]], [["false", "true"], ["1", "true"]]),
+        ([[np.True_], [1]], [["true"], ["1"]]),
+        ([[2**31 - 1, 2**31], [2**32 + 1, -1]], [[2**31 - 1, 2**31], [-1, 2**32 + 1]]),
+        ([[2**70], [2**70 + 1]], [[str(2**70)], [str(2**70 + 1)]]),
+        ([[0.5, 2**53 + 1]], [["0.5", str(2**53 + 1)]]),
+        ([[np.int8(1), 300], [np.uint8(1), -3, Whole(2)]], [[1, 300], [-3, 1, 2]]),
+        ([["b", Hostile("a")], [Drink.TEA, "tea"]], [["a", "b"], ["tea"]]),
+        ([["a", pd.NA, None, float("nan"), ""], [pd.NaT]], [["a"], []]),
+        ([[], ["a ", "a", "caf\u00e9"], ["cafe\u0301"]], [[], ["a", "caf\u00e9"], ["caf\u00e9"]]),
+    ],
+)
+def test_odd_items_are_read_as_what_they_are(baskets, expected, kind):
+    assert sets(list(map(kind, baskets))) == expected
+
+
+@given(st.lists(st.lists(st.text("ab?\u00e9", min_size=1, max_size=2))))
+def test_texts_come_back(baskets):
+    assert sets(baskets, missing="?") == [sorted(set(items) - {"?"}) for items in baskets]
+
+
+def test_a_list_that_holds_itself_and_broken_text_are_refused():
+    endless = []
+    endless.append(endless)
+    for data in (endless, [[endless]], [["\ud800"]], [("\ud800", 1)]):
+        with pytest.raises(rt.InputError):
+            read_baskets(data)

@@ -152,3 +152,25 @@ def test_blocked_items_can_be_guessed_back_and_the_result_says_so():
     result = hide(baskets, itemsets=[[1, 2]], min_count=5, method="block", one_row_per_person=True)
     assert result.secrets.select("count", "guessed_count").row(0) == (4, 9)
     assert "restores the counts of 1" in result.summary()
+
+
+@pytest.mark.parametrize("method", ["delete", "block"])
+def test_sharing_needs_a_reason_and_names_no_secret(tmp_path, method):
+    baskets = [["tea", "jam", "=1+1"]] * 6 + [['<b>, "x'], []] * 3
+    hidden = hide(
+        baskets, itemsets=[["tea", "jam"]], min_count=3, method=method, one_row_per_person=True
+    )
+    for accept in (None, " ", True):
+        with pytest.raises(rt.PrivacyError, match="accept"):
+            hidden.share(tmp_path / "out", accept=accept)
+    assert not (tmp_path / "out").exists()
+    share = hidden.share(tmp_path / "out", accept="Under contract")
+    back = rt.mine.read_baskets(share / "data.csv", basket="basket", item="item").to_lists()
+    assert len(back) == 12
+    counts = [count(back, items) for items in (["tea", "jam"], ["'=1+1"], ['<b>, "x'])]
+    assert counts == [2, 6, 3]
+    readme = (share / "README.html").read_text("utf-8")
+    report = (share.parent / "internal" / "report.html").read_text("utf-8")
+    assert all(text in report and text not in readme for text in ("{jam, tea}", "Under contract"))
+    with pytest.raises(rt.InputError, match="already exists"):
+        hidden.share(tmp_path / "out", accept="Again")

@@ -1,12 +1,10 @@
 """The one door through which baskets come in."""
 
-import operator
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import reduce
-from typing import Any, Literal, Self, TypeAlias, TypedDict
+from typing import Literal, Self, TypeAlias, TypedDict
 
 import numpy as np
 import polars as pl
@@ -19,10 +17,12 @@ from reticent.core.errors import InputError
 from reticent.core.grouping import order_by
 from reticent.core.limits import MAX_BASKET_CELLS
 from reticent.core.table import Table
-from reticent.core.text import as_text
-from reticent.io._baskets import copy_integers, tidy
+from reticent.core.text import as_text, normalized
+from reticent.io._baskets import tidy
+from reticent.io._lists import copied
 from reticent.io.basket_files import basket_lines, read_lines
-from reticent.io.cells import categorical, is_missing, is_plain
+from reticent.io.cells import categorical, is_missing
+from reticent.io.lists import as_lists, flattened, item_series
 from reticent.io.load import TableLike, load
 from reticent.io.source import existing_file
 
@@ -154,7 +154,7 @@ def read_baskets(
             found = from_cells(*read_lines(path, lines), missing=missing, numbers=True)
             return replace(found, notes=(str(lines),))
     if not (is_path or is_table(data)):
-        return from_cells(*flattened(data), missing=missing)
+        return _from_lists(data, missing)
     table = load(data, missing=missing, sheet=sheet, expect=named)  # type: ignore[arg-type]
     if basket is not None:
         found = _from_long(table, basket, item, numbers=is_path)
@@ -167,35 +167,11 @@ def is_table(data: object) -> bool:
     return isinstance(data, Table | Mapping) or hasattr(data, "columns")
 
 
-def flattened(lists: Any) -> tuple[Ints, pl.Series]:
-    """The length of each collection of items, and all their items."""
-    if isinstance(lists, pl.Series) and lists.dtype in (pl.List, pl.Array):
-        lists = lists if lists.dtype == pl.List else lists.arr.to_list()
-        lengths = lists.list.len().fill_null(0).to_numpy().astype(np.int64)
-        return lengths, lists.explode(empty_as_null=False, keep_nulls=False)
-    if isinstance(lists, list) and (quick := _integers(lists)):
-        return quick
-    try:
-        lists = lists if isinstance(lists, list) else list(lists)
-        kinds = set(map(type, lists))
-        if any(issubclass(kind, str | bytes | Mapping) for kind in kinds):
-            raise TypeError
-        if not kinds <= {list, tuple, set, frozenset}:
-            lists = [[] if items is None else list(items) for items in lists]
-        cells: list[Any] = reduce(operator.iadd, lists, [])
-    except TypeError:
-        raise InputError(
-            "Give a list of items for each basket or itemset, as in [['tea', 'milk'], ['tea']]."
-        ) from None
-    return np.fromiter(map(len, lists), np.int64, len(lists)), _series(cells)
-
-
 def from_cells(
     lengths: Ints, cells: pl.Series, *, missing: Sequence[str] = (), numbers: bool = False
 ) -> Baskets:
     """Baskets of so many cells each. With `numbers`, texts are read as integers if all can be."""
-    if len(cells) + len(lengths) > MAX_BASKET_CELLS:
-        raise InputError(f"The baskets hold more than {MAX_BASKET_CELLS:,} items. Mine a sample.")
+    _require_size(len(cells) + len(lengths))
     if cells.dtype.is_integer() and len(cells) and not cells.has_nulls() and not missing:
         values = cells.to_numpy() if cells.dtype != pl.Int128 else np.array([-1])
         if values.min() >= 0 and (top := int(values.max())) < len(cells) + 1024:
@@ -203,7 +179,35 @@ def from_cells(
             return _tidied(lengths, values.astype(np.uint32), meanings, pl.Series(meanings))
     numbers = numbers or cells.dtype.is_numeric()
     cells = categorical(cells)
-    texts = _spelled(categories(cells))
+    texts = categories(cells)
+    physical = cells.to_physical().fill_null(len(texts)).to_numpy(writable=True)
+    return _from_texts(lengths, physical, texts, missing, numbers)
+
+
+def _require_size(cells: int) -> None:
+    if cells > MAX_BASKET_CELLS:
+        raise InputError(f"The baskets hold more than {MAX_BASKET_CELLS:,} items. Mine a sample.")
+
+
+def _from_lists(lists: object, missing: Sequence[str]) -> Baskets:
+    texts: dict[str, int] = {}
+    first = lists[0] if isinstance(lists, list) and lists else None
+    numeric = isinstance(first, list) and first and isinstance(first[0], int)
+    if numeric or not (quick := copied(lists, texts)):
+        return from_cells(*flattened(lists), missing=missing)
+    _require_size(sum(map(len, quick)))
+    return _from_texts(*quick, item_series(list(texts)), missing, numbers=False)
+
+
+def _from_texts(
+    lengths: Ints,
+    places: NDArray[np.uint32],
+    texts: pl.Series,
+    missing: Sequence[str],
+    numbers: bool,
+) -> Baskets:
+    """Each cell is a place in `texts`, or one past them if it is blank."""
+    texts = _spelled(texts)
     if missing:
         texts = texts.set(is_missing(texts, missing), None)
     meanings, labels = factorize(texts)
@@ -216,40 +220,11 @@ def from_cells(
         with suppress(pl.exceptions.InvalidOperationError):
             labels = labels.cast(pl.Int32)
     meanings = np.append(np.append(order, -1).take(meanings), -1).astype(np.int32)
-    physical = cells.to_physical().fill_null(len(texts)).to_numpy(writable=True)
-    return _tidied(lengths, physical, meanings, labels)
-
-
-def as_lists(cells: pl.Series, lengths: Ints) -> pl.Series:
-    """The inverse of `flattened`."""
-    spans = pl.DataFrame({"start": np.cumsum(lengths) - lengths, "length": lengths})
-    if spans.is_empty():
-        return pl.Series(dtype=pl.List(cells.dtype))
-    # Slicing loses the categories of a Categorical.
-    plain = cells.cast(pl.String) if cells.dtype == pl.Categorical else cells
-    lists = spans.select(pl.lit(plain.implode()).first().list.slice("start", "length"))
-    return lists.to_series().cast(pl.List(cells.dtype))
-
-
-def _integers(lists: list[Any]) -> tuple[Ints, pl.Series] | None:
-    lengths = np.empty(len(lists), np.int64)
-    if not (copy_integers(id(lists), lengths, np.empty(0, np.uint32)) and lengths.any()):
-        return None
-    cells = np.empty(lengths.sum(), np.uint32)
-    return (lengths, pl.Series(cells)) if copy_integers(id(lists), lengths, cells) else None
+    return _tidied(lengths, places, meanings, labels)
 
 
 def _spelled(items: pl.Series) -> pl.Series:
-    return as_text(items).str.normalize("NFC")
-
-
-def _series(cells: list[Any]) -> pl.Series:
-    with suppress(TypeError, ValueError, OverflowError):
-        if is_plain(series := pl.Series("item", cells)):
-            return series
-    if any(isinstance(cell, Iterable) and not isinstance(cell, str) for cell in cells):
-        raise InputError("An item is a text or a number, not a collection. Join its parts first.")
-    return load({"item": cells}).frame.to_series()
+    return normalized(as_text(items), "NFC")
 
 
 def _tidied(

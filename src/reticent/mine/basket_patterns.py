@@ -10,15 +10,8 @@ import polars as pl
 from reticent.core.arguments import names
 from reticent.core.arrays import Codes
 from reticent.core.errors import InputError, listed
-from reticent.io.baskets import (
-    Baskets,
-    BasketsLike,
-    Item,
-    Reading,
-    flattened,
-    is_table,
-    read_baskets,
-)
+from reticent.io.baskets import Baskets, BasketsLike, Item, Reading, is_table, read_baskets
+from reticent.io.lists import flattened
 from reticent.mine.item_lists import ItemLists
 from reticent.mine.occurring import Matches, OccurringPatterns
 

@@ -10,7 +10,8 @@ import polars as pl
 
 from reticent.core.arrays import Codes, Floats, Ints, Mask
 from reticent.core.bits import BLOCK_BITS, BLOCK_WORDS, empty_words
-from reticent.io.baskets import Baskets, as_lists, flattened
+from reticent.io.baskets import Baskets
+from reticent.io.lists import as_lists, flattened
 from reticent.mine import _item_lists as kernels
 from reticent.mine._itemset_arrays import mark_baskets
 from reticent.mine.every_core import on_every_core

@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from reticent.core.arrays import Codes, Floats, Ints
-from reticent.io.baskets import Baskets, as_lists
+from reticent.io.baskets import Baskets
+from reticent.io.lists import as_lists
 from reticent.mine._itemset_arrays import expand
 from reticent.mine.every_core import on_every_core
 
-_FEW_ITEMS, _FEW_ROWS = 100_000, 20_000
+_FEW_ITEMS, _FEW_ROWS, _MANY_ROWS = 100_000, 20_000, 200_000
 
 
 class Batch(NamedTuple):
@@ -58,15 +59,22 @@ class Found:
         per_length = sizes.sum(axis=1)
         if len(counts) < _FEW_ROWS:
             column = as_lists(flat, np.arange(len(sizes)).repeat(per_length))
+            support = counts / max(total, 1)
         else:
-            # Slower to set up, but nothing is copied.
-            lists = (
-                flat.slice(cells[length, 0], size * length).reshape((size, length)).arr.to_list()
-                for length, size in enumerate(per_length.tolist())
-                if size
-            )
-            column = pl.concat(lists, rechunk=False)
-        return pl.DataFrame({"items": column, "count": counts, "support": counts / max(total, 1)})
+            lengths, support = np.flatnonzero(per_length).tolist(), np.empty(len(counts))
+
+            def lists(index: int) -> pl.Series:
+                """Slower to set up, but no item is copied."""
+                length = lengths[index]
+                size = int(per_length[length])
+                own = np.s_[rows[length, 0] : rows[length, 0] + size]
+                np.divide(counts[own], total, out=support[own])
+                of_length = flat.slice(cells[length, 0], size * length)
+                return of_length.reshape((size, length)).arr.to_list()
+
+            parts = on_every_core(lists, len(lengths), threads=len(counts) > _MANY_ROWS)
+            column = pl.concat(parts, rechunk=False)
+        return pl.DataFrame({"items": column, "count": counts, "support": support})
 
 
 def _spelling(labels: pl.Series) -> tuple[Codes, Callable[[Codes], pl.Series]]:

@@ -1,7 +1,9 @@
 """Hiding named itemsets and rules: baskets in which mining no longer finds them."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, Unpack
 
 import numpy as np
@@ -12,13 +14,16 @@ from reticent.core.errors import InputError
 from reticent.core.guarantee import Guarantee
 from reticent.core.randomness import permutation
 from reticent.core.result import Result
-from reticent.io.baskets import Baskets, BasketsLike, Item, Reading, as_lists, read_baskets
+from reticent.io.baskets import Baskets, BasketsLike, Item, Reading, read_baskets
+from reticent.io.lists import as_lists
+from reticent.io.source import existing_file
 from reticent.mine.basket_patterns import ignoring, item_codes
 from reticent.mine.item_lists import ItemLists
 from reticent.mine.occurring import least_count
 from reticent.protect.basket_people import people_per_basket
 from reticent.protect.hiding_audit import AUDIT, Mining
 from reticent.protect.sanitizing import Sanitizer, Secret
+from reticent.report.words import count
 
 BLOCKED = "?"
 
@@ -44,8 +49,25 @@ class Hidden(Result):
     """The number of items that were deleted or blocked."""
     people_changed: int
     guarantee: Guarantee
+    inputs: tuple[Path, ...] = ()
+    """The file that was read, if any."""
+
+    def share(
+        self, out_dir: str | os.PathLike[str], *, accept: str | None = None, force: bool = False
+    ) -> Path:
+        """Write `share/` (the baskets) and `internal/` (the evidence), and return the former.
+
+        There is no formal guarantee, so `accept` must give a reason.
+        """
+        from reticent.protect.hiding_share import share_hidden
+
+        return share_hidden(self, Path(out_dir).expanduser(), accept, force)
 
     def summary(self) -> str:
+        return "\n".join([*self.findings(), str(self.guarantee)])
+
+    def findings(self) -> list[str]:
+        """What hiding cost, and what the attacks achieved."""
         suspects = self.secrets["suspects"].drop_nulls()
         attack = "lowering the thresholds narrows no search down"
         if len(suspects):
@@ -56,11 +78,15 @@ class Hidden(Result):
         if self.method == "block":
             back = (self.secrets["guessed_count"] >= self.secrets["count_before"]).sum()
             attack += f"; reading {BLOCKED} as the missing item restores the counts of {back:,}"
-        return (
-            f"Hid {self.secrets.height:,} patterns by taking {self.removed:,} items from "
-            f"{self.people_changed:,} people: {self.lost.height:,} other patterns are lost, and "
-            f"{self.ghosts.height:,} are ghosts.\nAttack: {attack}.\n{self.guarantee}"
-        )
+        unique = self.table["items"].is_unique().sum()
+        return [
+            f"Hid {count(self.secrets.height, 'pattern')} by taking {count(self.removed, 'item')} "
+            f"from {count(self.people_changed, 'person', 'people')}. Other patterns lost: "
+            f"{self.lost.height:,}; ghosts: {self.ghosts.height:,}.",
+            f"Attack: {attack}.",
+            f"Baskets that are like no other, and so may single their owners out: {unique:,} of "
+            f"{self.table.height:,}.",
+        ]
 
 
 def hide(
@@ -129,6 +155,9 @@ def hide(
         removed=int(gaps.sum()),
         people_changed=len(np.unique(people.codes[gaps > 0])),
         guarantee=_guarantee(method),
+        inputs=(existing_file(baskets).resolve(),)
+        if isinstance(baskets, str | os.PathLike)
+        else (),
     )
 
 

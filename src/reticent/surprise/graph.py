@@ -13,8 +13,9 @@ from reticent.core.arrays import Ints
 from reticent.core.errors import InputError, listed
 from reticent.core.table import Table
 from reticent.core.text import as_text
-from reticent.io.baskets import flattened, is_table
+from reticent.io.baskets import is_table
 from reticent.io.graphs import Network, read_network
+from reticent.io.lists import flattened
 from reticent.io.load import TableLike, load
 
 Node: TypeAlias = str | int

@@ -12,7 +12,8 @@ import polars as pl
 from reticent.core.arguments import require_number
 from reticent.core.arrays import Ints
 from reticent.core.limits import MAX_TOTALS
-from reticent.io.baskets import Baskets, as_lists
+from reticent.io.baskets import Baskets
+from reticent.io.lists import as_lists
 from reticent.mine.frequent import Itemsets
 from reticent.mine.item_lists import ItemLists
 from reticent.mine.occurring import least_count

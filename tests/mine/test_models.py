@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import reticent as rt
 from reticent.core.protocols import Clustering, Predictor
@@ -227,3 +228,16 @@ def test_terms_in_a_file_stay_as_written(tmp_path):
     named = rt.mine.name_clusters(clusters, path, column="code", hierarchy="icd9", missing=["?"])
     assert set(named.names.values()) == {"250.10", "250.1"}
     assert named.table["rows"].to_list() == [9, 9]
+
+
+@pytest.mark.parametrize(("learn", "measure"), [("classify", "accuracy"), ("regress", "r2")])
+def test_folds_hold_whole_people(learn, measure):
+    random = np.random.default_rng(0)
+    once = pl.DataFrame({"id": range(60), "x": random.random(60), "y": random.integers(0, 2, 60)})
+    visits, learn = pl.concat([once] * 5), getattr(rt.mine, learn)
+    method = DecisionTreeClassifier() if measure == "accuracy" else DecisionTreeRegressor()
+    assert learn(visits, target="y", method=method).table[measure].item() > 0.95
+    model = learn(visits, target="y", method=method, person="ID")
+    assert model.columns == ("x",)
+    assert model.table[measure].item() < 0.7
+    assert [visits["id"][rows].n_unique() for _, rows in model.held_out] == [12] * 5

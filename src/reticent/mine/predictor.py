@@ -16,6 +16,7 @@ from reticent.core.errors import InputError
 from reticent.core.result import Result
 from reticent.core.table import Table
 from reticent.core.text import as_text, folded
+from reticent.core.unit import People
 from reticent.io.load import TableLike
 from reticent.mine.estimators import running
 from reticent.mine.features import (
@@ -87,6 +88,7 @@ class Model(Result):
     """The rows that it learned from: those that have a target."""
     matrix: Floats
     truth: np.ndarray
+    people: People
     folds: int
     seed: int
 
@@ -105,12 +107,15 @@ class Model(Result):
 
     @cached_property
     def held_out(self) -> list[tuple[Fitted, Ints]]:
-        """For each fold, a model that never saw it, and its rows."""
-        order = np.random.default_rng(self.seed).permutation(len(self.truth))
+        """For each fold, a model that never saw its people, and its rows."""
+        people = self.people
+        order = np.random.default_rng(self.seed).permutation(people.count)
         if self.target.classes is not None:
-            order = order[np.argsort(self.truth[order], kind="stable")]
-        folds = [order[start :: self.folds] for start in range(min(self.folds, len(order)))]
-        rests = (np.setdiff1d(order, rows) for rows in folds)
+            first_rows = np.unique(people.codes, return_index=True)[1]
+            order = order[np.argsort(self.truth[first_rows[order]], kind="stable")]
+        places = (np.argsort(order) % self.folds).take(people.codes)
+        folds = [np.flatnonzero(places == fold) for fold in range(min(self.folds, people.count))]
+        rests = (np.flatnonzero(places != fold) for fold in range(len(folds)))
         fits = [
             fit_model(self.estimator, self.features, self.matrix[r], self.truth[r]) for r in rests
         ]
@@ -120,7 +125,7 @@ class Model(Result):
         return (
             f"{type(self.estimator).__name__} predicts {self.target.name!r} from "
             f"{len(self.columns):,} columns of {len(self.truth):,} rows. Measures are from "
-            f"{self.folds}-fold cross-validation."
+            f"{self.folds}-fold cross-validation, by {self.people.column or 'row'}."
         )
 
     def predict(self, data: TableLike) -> pl.Series:

@@ -9,6 +9,7 @@ import pytest
 
 import reticent as rt
 from reticent.publish.perturbing_settings import METHODS
+from reticent.report.words import number
 
 KEYS = {
     "noise": "level = 0.5",
@@ -234,3 +235,14 @@ def test_what_safe_harbor_governs_is_not_perturbed(steward):
     run = steward(text, visits=source.with_columns(tag=pl.lit("t")))
     assert run.status == 1
     assert "cannot be perturbed" in run.err
+
+
+def test_a_sample_is_judged_against_everyone_and_its_weights_are_scaled(steward):
+    finding = '[[findings]]\nmean = "cost"\n'
+    text = 'weight = "stay"\n' + recipe(step("sample", "share = 0.25"), finding)
+    source = visits().with_columns(stay=3)
+    run = steward(text, visits=source)
+    assert run.status == 0, run.err
+    assert set(run.table()["stay"]) == {"12"}
+    assert "divided by 0.25" in shared_text(run)
+    assert number(source["cost"].mean()) in run.report()

@@ -83,10 +83,10 @@ def _findings(prepared: Prepared, protected: Protected) -> "tuple[FindingResult,
         if own := [finding for finding in recipe.findings if finding.table == result.part.name]:
             results += compare_findings(
                 own,
-                source.table,
+                source.whole.table,
                 Table(shared_frame(result, {})),
-                people=source.people,
-                rows=result.rows,
+                people=source.whole.people,
+                rows=source.in_whole(result.rows),
                 weight=None if at else recipe.weight,
                 missing=recipe.missing,
             )

@@ -16,7 +16,7 @@ from reticent.protect.perturbation.attacks import Attack, Trial
 from reticent.protect.perturbation.withholding import sampled
 from reticent.protect.protecting import Protected, ProtectedPart
 from reticent.publish.perturbing_settings import NOISES, SAMPLE
-from reticent.publish.perturbing_steps import Step
+from reticent.publish.perturbing_steps import Step, scaled_weight
 from reticent.publish.preparing import Prepared
 from reticent.risk.randomizers import Noise
 
@@ -56,15 +56,18 @@ def perturbed(prepared: Prepared, protected: Protected) -> tuple[Protected, tupl
 
 def _sample(prepared: Prepared, step: Step) -> Applied:
     source = prepared.sources[step.table]
-    assert source.sample_of is not None
-    taken, everyone = source.people.count, source.sample_of
+    taken, everyone = source.people.count, source.whole.people.count
     finding = (
-        f"{taken:,} of {everyone:,} people were taken, and the other figures are about them. k "
-        "holds even against a reader who knows who they are."
+        f"{taken:,} of {everyone:,} people were taken. Findings start from everyone, and the "
+        "other figures are about the sample. k holds even against a reader who knows who is in it."
     )
     attack = Attack("share taken", taken / everyone, finding)
-    done = sampled(step.settings.options["share"])
-    return Applied("the sample", (done,), step.settings.accept, (attack,))
+    share = step.settings.options["share"]
+    done = [sampled(share)]
+    weight = scaled_weight(source, prepared.recipe.weight)
+    if weight and source.columns[weight].role == "keep":
+        done.append(f"The weights in {weight!r} were divided by {share:g}, to allow for that.")
+    return Applied("the sample", tuple(done), step.settings.accept, (attack,))
 
 
 def _refuse_marking(result: ProtectedPart, steps: list[Step]) -> None:

@@ -9,6 +9,8 @@ import polars as pl
 
 from reticent.core.arguments import require_number
 from reticent.core.errors import InputError, PrivacyError, listed
+from reticent.core.table import Table
+from reticent.core.text import as_text
 from reticent.core.unit import people_of
 from reticent.protect.safe_harbor import Harbor
 from reticent.publish.earlier import Earlier
@@ -85,7 +87,9 @@ def _require_free(table: str, name: str, sources: Mapping[str, "Source"], steps:
             )
 
 
-def with_sample(steps: tuple[Step, ...], sources: dict[str, "Source"]) -> dict[str, "Source"]:
+def with_sample(
+    steps: tuple[Step, ...], sources: dict[str, "Source"], weight: str | None
+) -> dict[str, "Source"]:
     """The sources cut down to the sampled people, so that k holds among those."""
     step = next((step for step in steps if step.settings.method == SAMPLE), None)
     if step is None or not len(sources[MAIN_TABLE].table):
@@ -100,9 +104,25 @@ def with_sample(steps: tuple[Step, ...], sources: dict[str, "Source"]) -> dict[s
     for name, source in sources.items():
         rows = np.flatnonzero(_ids(source).is_in(chosen).to_numpy()[source.people.codes])
         table, person = source.table.take(rows), source.people.column
+        if name == MAIN_TABLE and (column := scaled_weight(source, weight)):
+            table = _scaled(table, column, share)
         people = people_of(table, person, person is None)
-        drawn[name] = replace(source, table=table, people=people, sample_of=source.people.count)
+        drawn[name] = replace(source, table=table, people=people, sample_of=(source, rows))
     return drawn
+
+
+def scaled_weight(main: "Source", weight: str | None) -> str | None:
+    """The column of survey weights, unless it is protected as it stands."""
+    column = None if weight is None else main.table.resolve(weight)
+    return column if column and main.columns[column].role in ("keep", "drop") else None
+
+
+def _scaled(table: Table, weight: str, share: float) -> Table:
+    """A sampled person also stands for those who were not taken."""
+    from reticent.risk.matrices import numbers_in
+
+    weights = pl.Series(weight, numbers_in(table, weight) / share).round_sig_figs(12)
+    return replace(table, frame=table.frame.with_columns(as_text(weights)))
 
 
 def _ids(source: "Source") -> pl.Series:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from reticent.core.arrays import Ints
 from reticent.core.errors import InputError, PrivacyError, listed
 from reticent.core.grouping import load_kernels
 from reticent.core.table import Table
@@ -37,8 +38,15 @@ class Source:
     table: Table
     people: People
     columns: Mapping[str, ColumnSettings]
-    sample_of: int | None = None
-    """The number of people in the file, if `table` holds a sample of them."""
+    sample_of: "tuple[Source, Ints] | None" = None
+    """If `table` holds a sample: the whole file, and the rows of it that were taken."""
+
+    @property
+    def whole(self) -> "Source":
+        return self.sample_of[0] if self.sample_of else self
+
+    def in_whole(self, rows: Ints) -> Ints:
+        return self.sample_of[1].take(rows) if self.sample_of else rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +82,7 @@ def prepare(recipe_path: Path, data: Path | None = None, after: Path | None = No
     with meanwhile(load_kernels):
         sources = {name: _read(recipe, name, folder, data) for name in recipe.all_tables}
     steps = steps_of(recipe, sources)
-    sources = with_sample(steps, sources)
+    sources = with_sample(steps, sources, recipe.weight)
     shifts = _shifts(recipe, sources, earlier)
     parts, harbors = [], {}
     for name, source in sources.items():
@@ -148,6 +156,6 @@ def _check_analyses(recipe: Recipe, sources: Mapping[str, Source]) -> None:
         for name, source in sources.items():
             check_findings(
                 [f for f in recipe.findings if f.table == name],
-                source.table,
+                source.whole.table,
                 missing=recipe.missing,
             )

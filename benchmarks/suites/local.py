@@ -3,7 +3,8 @@
 Parts:
 - labels: `method = "local"` against ARX's local transformation, in steps of 0.1% of the rows (the
   targets) and of 1% (faster, and it loses more). ARX has the best of three runs; on fars, one.
-- ranges: `method = "ranges"` against anonypy's Mondrian, which is timed once.
+- ranges: `method = "ranges"` against anonypy's Mondrian, which is timed once. It would take
+  minutes on all of fars, so both sides get the same 20,000 rows of it, drawn with a fixed seed.
 - scale: both methods on 100,000 and on a million Adult-like rows.
 
 Ours is all of `rt.anonymize` from a frame of text, with its check; the rivals' tables are loaded
@@ -39,6 +40,7 @@ Coverage = Callable[[str], int]
 """How many leaves a label covers."""
 
 ARX_STEP = 0.001
+FARS_SAMPLE = 20_000
 ADULT_LOSS = {"local": 0.0283, "ranges": 0.014}
 
 
@@ -68,6 +70,10 @@ def ranges(run: Run) -> Iterator[Table]:
     losses, times = [], []
     for job in _jobs(run):
         name = job.folder.name
+        if name == "fars":
+            sample = run.work / "fars.csv"
+            read_text(job.data).sample(FARS_SAMPLE, seed=0).write_csv(sample, separator=";")
+            job, name = replace(job, data=sample), f"fars, {FARS_SAMPLE:,} rows"
         table, seconds = _ours(run, job, "ranges")
         their_seconds = their_loss = None
         if anonypy:

@@ -47,10 +47,10 @@ class Weights:
         self._by_chance = _shares(_counts(grades, each), _BY_CHANCE)
         values = _value_numbers(queries, references)
         self._values = {
-            id(queries): values[:, : len(queries)],
-            id(references): values[:, len(queries) :],
+            queries: values[:, : len(queries)],
+            references: values[:, len(queries) :],
         }
-        self._seen_once = [_seen_once(numbers) for numbers in self._values[id(references)]]
+        self._seen_once = [_seen_once(numbers) for numbers in self._values[references]]
         self._partnered = 0.5
         self._together = self._agreeing_together(references, values[:, len(queries) :], standing)
         self._if_true = np.tile(_IF_TRUE, (len(queries.kinds), 1))
@@ -77,7 +77,7 @@ class Weights:
         table = np.pad(self._by_chance, ((0, 0), (0, 1)), constant_values=1).astype(np.float32)
         chances = np.take_along_axis(table, grades, axis=1)
         commoner = np.empty_like(chances)
-        sides = zip(self._values[id(queries)], self._values[id(references)], strict=True)
+        sides = zip(self._values[queries], self._values[references], strict=True)
         for field, (ours, theirs) in enumerate(sides):
             holders = np.bincount(theirs, minlength=ours.max() + 1)
             most = np.maximum(holders[ours][pairs.queries], holders[theirs][pairs.references])

@@ -1,0 +1,71 @@
+"""A Parquet file, or a folder of them, cut into pieces that can be read anywhere."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+import polars as pl
+
+from reticent.core.errors import InputError
+from reticent.io.source import readable_as
+
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class Piece:
+    path: Path
+    start: int
+    rows: int
+    constants: tuple[tuple[str, str], ...]
+    """The columns that folder names such as `year=2024` stand for."""
+
+    def lazy(self) -> pl.LazyFrame:
+        return scan_file(self.path).with_columns(
+            pl.lit(None if value == _NO_VALUE else value, pl.String).alias(name)
+            for name, value in self.constants
+        )
+
+    def read(self, columns: Sequence[str]) -> pl.DataFrame:
+        if not self.path.is_file():
+            raise InputError(f"{self.path} is gone, or is not at that path on every machine.")
+        with readable_as(self.path, "Parquet"):
+            return self.lazy().slice(self.start, self.rows).select(columns).collect()
+
+
+def scan_file(path: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(path, glob=False, hive_partitioning=False)
+
+
+def whole_files(path: Path) -> tuple[list[Piece], pl.Schema]:
+    """One piece for each file, and the columns, which all must share."""
+    files = [path] if path.is_file() else sorted(filter(Path.is_file, path.rglob("*")))
+    pieces, schema = [], None
+    for file in files:
+        parts = file.relative_to(path).parts
+        if any(part.startswith((".", "_")) and "=" not in part for part in parts):
+            continue
+        named = [unquote(part).partition("=") for part in parts[:-1] if "=" in part]
+        with readable_as(file, "Parquet"):
+            rows = scan_file(file).select(pl.len()).collect().item()
+            piece = Piece(file, 0, rows, tuple((name, value) for name, _, value in named))
+            own = piece.lazy().collect_schema()
+        if schema is not None and dict(own) != dict(schema):
+            raise InputError(
+                f"{file} has other columns or types than {pieces[0].path}. A folder must hold the "
+                "parts of one table."
+            )
+        schema = schema or own
+        pieces.append(piece)
+    if schema is None:
+        raise InputError(f"{path} is a folder with no Parquet file. Name a file, or such a folder.")
+    return pieces, schema
+
+
+def cut(files: Sequence[Piece], most_rows: int) -> list[Piece]:
+    return [
+        Piece(file.path, start, min(most_rows, file.rows - start), file.constants)
+        for file in files
+        for start in range(0, file.rows, most_rows)
+    ]

@@ -241,3 +241,8 @@ def test_folds_hold_whole_people(learn, measure):
     assert model.columns == ("x",)
     assert model.table[measure].item() < 0.7
     assert [visits["id"][rows].n_unique() for _, rows in model.held_out] == [12] * 5
+
+
+def test_every_column_can_be_projected():
+    table = rt.mine.reduce_dimensions({"a": [1, 2, 4], "b": [2, 1, 7]}, dimensions=1).table
+    assert (table.columns, table.height) == (["component_1"], 3)

@@ -37,7 +37,7 @@ def read_table(data: TableLike, *expected: Columns) -> Table:
 def extended(frame: pl.DataFrame, *columns: pl.Series) -> pl.DataFrame:
     if taken := [column.name for column in columns if column.name in frame.schema]:
         raise InputError(f"The data already has columns named {listed(taken)}. Rename them.")
-    return frame.hstack(list(columns))
+    return pl.DataFrame([*frame, *columns])
 
 
 def numbers(table: Table, name: str) -> Floats:

@@ -3,6 +3,7 @@ from collections import defaultdict
 from datetime import datetime
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -209,10 +210,16 @@ def test_items_keep_their_meaning():
         (VISITS, {"min_count": 1, "kind": "closd"}, "Did you mean"),
         (VISITS, {"min_count": 1, "max_gap": -1}, "max_gap"),
         (["a b"], {"min_count": 1}, "split"),
-        ([[[["a"]]]], {"min_count": 1}, "flatten"),
+        ([[[["a"]]]], {"min_count": 1}, "not a collection"),
         (7, {"min_count": 1}, "list of lists"),
     ],
 )
 def test_bad_input_is_explained(data, options, message):
     with pytest.raises(rt.InputError, match=message):
         rt.mine.sequences(data, **options)
+
+
+def test_items_are_read_as_in_baskets():
+    odd = [["caf\u00e9", pd.NA, np.float32(1)], ["cafe\u0301", None, 1]]
+    names = rt.mine.sequences(odd, min_count=1).names()
+    assert set(names) == {"1", "caf\u00e9", "caf\u00e9 > 1"}

@@ -195,7 +195,7 @@ def _from_lists(lists: object, missing: Sequence[str]) -> Baskets:
     numeric = isinstance(first, list) and first and isinstance(first[0], int)
     if numeric or not (quick := copied(lists, texts)):
         return from_cells(*flattened(lists), missing=missing)
-    _require_size(sum(map(len, quick)))
+    _require_size(len(quick[0]) + len(quick[1]))
     return _from_texts(*quick, item_series(list(texts)), missing, numbers=False)
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
-from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,7 +13,8 @@ import polars as pl
 from reticent.core.arrays import Codes, Ints
 from reticent.core.columns import factorize
 from reticent.core.errors import InputError
-from reticent.core.text import as_text
+from reticent.core.text import as_text, normalized
+from reticent.io.lists import item_series
 from reticent.io.records import SEPARATORS, lines_of
 from reticent.io.rows import read_rows
 from reticent.io.source import PathLike, existing_file, file_kind, utf8_blocks
@@ -66,13 +66,11 @@ def from_lists(sequences: Iterable[Any]) -> Sequences:
     owners = np.repeat(np.arange(len(rows)), np.fromiter(map(len, rows), np.int64, len(rows)))
     flat = list(chain.from_iterable(rows))
     events = np.arange(len(flat))
-    kinds = set(map(type, flat))
-    if any(issubclass(kind, _GROUPS) for kind in kinds):
+    if any(issubclass(kind, _GROUPS) for kind in set(map(type, flat))):
         grouped = [event if isinstance(event, _GROUPS) else (event,) for event in flat]
         events = np.repeat(events, list(map(len, grouped)))
         owners, flat = owners[events], list(chain.from_iterable(grouped))
-        kinds = set(map(type, flat))
-    return Sequences.of(_series(flat, kinds), events, owners, len(rows))
+    return Sequences.of(item_series(flat), events, owners, len(rows))
 
 
 def read_sequences(path: PathLike) -> Sequences:
@@ -151,28 +149,10 @@ def _from_spmf(lines: pl.Series, name: str) -> Sequences:
     return Sequences.of(cells, events, owners, int(used.sum()))
 
 
-def _series(items: list[Any], kinds: set[type]) -> pl.Series:
-    if any(issubclass(kind, (*_GROUPS, dict)) for kind in kinds):
-        raise InputError("An event holds single items. Here one holds a list: flatten it.")
-    if kinds == {str}:
-        return pl.Series(items, dtype=pl.String)
-    if all(kind is not bool and issubclass(kind, Integral) for kind in kinds):
-        numbers = pl.Series(items, dtype=pl.Int64, strict=False)
-        if not numbers.has_nulls():
-            return numbers
-    return pl.Series(map(_spelled, items), dtype=pl.String)
-
-
-def _spelled(item: object) -> str | None:
-    if isinstance(item, float):
-        return None if np.isnan(item) else str(item).removesuffix(".0")
-    return None if item is None else str(item)
-
-
 def _coded(cells: pl.Series) -> tuple[Codes, pl.Series]:
     """Each cell's position among the labels; past them if it is empty."""
     distinct = cells.unique()
-    codes, labels = factorize(as_text(distinct))
+    codes, labels = factorize(normalized(as_text(distinct), "NFC"))
     labels = labels.drop_nulls()
     numbers = labels.cast(pl.Int64, strict=False)
     if len(labels) and numbers.cast(pl.String).equals(labels):

@@ -10,7 +10,8 @@ import polars as pl
 from reticent.core.arguments import require_choice, require_number
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_ITEMSETS
-from reticent.io.baskets import Baskets, BasketsLike, Item, Reading, read_baskets
+from reticent.io.baskets import Baskets, BasketsLike, Item, Reading
+from reticent.io.baskets import read_baskets as read_baskets
 from reticent.mine.basket_patterns import BasketPatterns, item_codes
 from reticent.mine.itemset_search import KINDS, Kind, Query, search
 from reticent.mine.itemset_table import Found

@@ -174,3 +174,14 @@ def test_sharing_needs_a_reason_and_names_no_secret(tmp_path, method):
     assert all(text in report and text not in readme for text in ("{jam, tea}", "Under contract"))
     with pytest.raises(rt.InputError, match="already exists"):
         hidden.share(tmp_path / "out", accept="Again")
+
+
+def test_a_plan_hides_and_shares_only_with_a_reason(tmp_path):
+    rows = pl.DataFrame({"who": range(6), "bought": [["tea", "jam"]] * 6})
+    plan = rt.source(rows, person="who").pipe(rt.hide, itemsets=[["tea", "jam"]], min_count=3)
+    with pytest.raises(rt.PrivacyError, match="accept"):
+        plan.share(tmp_path / "out")
+    shared = plan.share(tmp_path / "out", accept="Under contract")
+    assert shared.table.columns == ["items"]
+    assert count(shared.table["items"], ["tea", "jam"]) == 2
+    assert "jam" not in (shared.share / "README.html").read_text("utf-8")

@@ -50,6 +50,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
     "anonymize": _protects("k", **_SHOWS_NAMED),
     "microaggregate": _protects("k", **_SHOWS_NAMED),
     "condense": _protects("informal", **_SHOWS_NAMED),
+    "hide": _protects("informal", data="baskets", reads_named=False),
     "tables.tabulate": _protects("cells"),
     "tables.round_table": _protects("cells"),
     "tables.swap": _protects("informal", names=("columns", "marginals", "person")),

@@ -21,11 +21,12 @@ class Rule:
     bound: float
     """The model's l, or its t."""
     c: float = 1.0
-    distance: Distance = "equal"
+    distance: Distance | Literal["gain"] = "equal"
+    """With "gain", no value's share of a class may be over `c` times its part of `shares`."""
     ground: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     """For t, each input value's rank, or its node on each level below the root."""
     shares: Mapping[str, float] = field(default_factory=dict)
-    """For t, the input's distribution."""
+    """For t, the input's distribution, or a reader's stated prior."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Recounting l-diversity and t-closeness, straight from their definitions."""
+"""Recounting l-diversity, t-closeness and a reader's gain, straight from their definitions."""
 
 import math
 from dataclasses import replace
@@ -16,7 +16,7 @@ _share = _weight / _weight.sum()
 
 def with_input_shares(rule: Rule, cells: pl.Series, person: pl.Series | None) -> Rule:
     """A t rule with the distribution of the input's cells, in which every person weighs 1."""
-    if rule.name != "t":
+    if rule.name != "t" or rule.shares:
         return rule
     rows = pl.DataFrame({"value": cells, "person": person})
     totals = (
@@ -37,6 +37,8 @@ def failing_groups(rows: pl.DataFrame, rule: Rule) -> int:
     text = as_text(distinct)
     spelled = pl.DataFrame({"value": distinct, "text": text if rule.name == "t" else meaning(text)})
     rows = rows.join(spelled.drop_nulls(), on="value").with_columns(value="text")
+    if rule.distance == "gain":
+        return _too_telling(rows, rule)
     if rule.name == "t":
         values = rows.group_by("group", "value").agg(_weight.sum())
         if not values["value"].is_in(list(rule.shares)).all():
@@ -46,6 +48,22 @@ def failing_groups(rows: pl.DataFrame, rule: Rule) -> int:
     if (placeholders := rows["value"].is_in(PLACEHOLDERS)).any():
         failing = pl.concat([failing, _not_diverse(rows.filter(~placeholders), rule)])
     return failing.n_unique()
+
+
+def _too_telling(rows: pl.DataFrame, rule: Rule) -> int:
+    """The groups in which some value is over `c` times as common as the reader expects."""
+    listed = pl.Series(list(rule.shares), dtype=pl.String)
+    prior = pl.DataFrame(
+        {"value": meaning(listed), "prior": pl.Series(rule.shares.values(), dtype=pl.Float64)}
+    )
+    values = (
+        rows.with_columns(value=meaning(rows["value"]))
+        .group_by("group", "value")
+        .agg(_weight.sum())
+        .join(prior.group_by("value").sum(), on="value", how="left")
+    )
+    ceiling = rule.c * pl.col("prior").fill_null(0)
+    return values.filter(_share.over("group") > ceiling + _SLACK)["group"].n_unique()
 
 
 def _not_diverse(rows: pl.DataFrame, rule: Rule) -> pl.Series:

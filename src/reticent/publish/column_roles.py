@@ -16,6 +16,7 @@ from reticent.protect.diversity import (
     ProbabilisticL,
     RecursiveCL,
 )
+from reticent.protect.gain import MaxGain
 from reticent.protect.models import Model
 from reticent.protect.roles import Quasi, Roles
 from reticent.publish.recipe import ColumnSettings, Privacy
@@ -101,4 +102,6 @@ def _models(settings: ColumnSettings, hierarchy: HierarchyLike) -> list[Model]:
         models.append(RecursiveCL(c, l))  # type: ignore[arg-type]
     if settings.t is not None:
         models.append(TCloseness(settings.t, settings.distance, hierarchy))
+    if settings.max_gain is not None:
+        models.append(MaxGain(settings.max_gain, settings.prior))
     return models or [DEFAULT_MODEL]

@@ -21,7 +21,7 @@ _KEYS_OF_ROLE: dict[Role, set[str]] = {
     "drop": {"accept"},
     "keep": {"accept", "shift_dates", "date_order"},
     "quasi": {*_HIERARCHY_KEYS, "importance", "min_level", "max_level", "max_dropped"},
-    "sensitive": {*_HIERARCHY_KEYS, *_MODEL_KEYS, "accept"},
+    "sensitive": {*_HIERARCHY_KEYS, *_MODEL_KEYS, "max_gain", "prior", "accept"},
     "pseudonym": {"key"},
 }
 
@@ -59,6 +59,8 @@ class ColumnSettings(_Settings):
     recursive_cl: Annotated[list[float], Field(min_length=2, max_length=2)] | None = None
     t: float | None = None
     distance: Annotated[Literal["equal", "ordered", "hierarchy"], Word] = "equal"
+    max_gain: float | None = None
+    prior: dict[str, float] | None = None
     key: str | None = None
     shift_dates: bool = False
 
@@ -78,6 +80,8 @@ class ColumnSettings(_Settings):
         needs_t = given & {"distance", *_HIERARCHY_KEYS}
         if self.role == "sensitive" and self.t is None and needs_t:
             raise ValueError(f"{min(needs_t)} belongs to t-closeness. Add t, or remove it.")
+        if self.prior is not None and self.max_gain is None:
+            raise ValueError("prior belongs to max_gain. Add max_gain, or remove it.")
         return self
 
 

@@ -1,5 +1,12 @@
 from .beliefs import Beliefs as Beliefs
 from .beliefs import load_beliefs as load_beliefs
+from .community_mining import Communities as Communities
+from .community_mining import communities as communities
+from .discreet_mining import SubgroupMean as SubgroupMean
+from .discreet_mining import discreet_communities as discreet_communities
+from .discreet_mining import discreet_subgroups as discreet_subgroups
+from .discreet_mining import discreet_tiles as discreet_tiles
+from .discretion import Discreet as Discreet
 from .graph import Graph as Graph
 from .graph import Subgraph as Subgraph
 from .graph import read_graph as read_graph
@@ -8,6 +15,11 @@ from .graph_priors import graph_beliefs as graph_beliefs
 from .matrix_model import MatrixBeliefs as MatrixBeliefs
 from .matrix_model import Tile as Tile
 from .matrix_model import matrix_beliefs as matrix_beliefs
+from .plotting import figure as figure
+from .subgroup_mining import SurprisingSubgroups as SurprisingSubgroups
+from .subgroup_mining import subgroups as subgroups
+from .tiling import Tiles as Tiles
+from .tiling import tiles as tiles
 from .value_model import Location as Location
 from .value_model import Spread as Spread
 from .value_model import ValueBeliefs as ValueBeliefs

@@ -65,7 +65,8 @@ def _fit_free(rows: Floats, heights: Floats, columns: Floats, widths: Floats) ->
             variances = np.multiply(chances, against, out=against)
             across, down = variances @ widths, heights @ variances
             scaled = variances * (widths / down)
-            system = np.diag(across) - scaled @ variances.T * heights
+            # Row by row: for a product this small, BLAS would spend longer waking its threads.
+            system = np.diag(across) - np.matvec(variances, scaled) * heights
             # Adding to all rows and taking from all columns changes nothing: rule that out.
             system += np.outer(across, heights / heights.sum())
             row_step = np.linalg.solve(system, scaled @ errors[split:] - errors[:split])

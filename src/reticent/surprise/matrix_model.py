@@ -65,8 +65,11 @@ class MatrixBeliefs(Beliefs[Tile, Ints]):
 
     def update(self, pattern: Tile) -> Self:
         """Conditioned on the tile, exactly. The margins are not fitted again."""
-        self._cells(pattern)
-        return replace(self, known=(*self.known, pattern))
+        after = replace(self, known=(*self.known, pattern))
+        # Filling the cache spares a pass over all the earlier tiles.
+        earlier = [self._certain] if self.known else []
+        vars(after)["_certain"] = _merged([*earlier, self._cells(pattern)])
+        return after
 
     def sample(self, *, seed: int = 0) -> Ints:
         """The ones, as an n x 2 array of row and column."""
@@ -94,9 +97,13 @@ class MatrixBeliefs(Beliefs[Tile, Ints]):
 
     @cached_property
     def _certain(self) -> tuple[Ints, Mask]:
-        keys, ones = map(np.concatenate, zip(*map(self._cells, self.known), strict=True))
-        order = np.argsort(keys, stable=True)
-        return keys[order], ones[order]
+        return _merged(map(self._cells, self.known))
+
+
+def _merged(cells: Iterable[tuple[Ints, Mask]]) -> tuple[Ints, Mask]:
+    keys, ones = map(np.concatenate, zip(*cells, strict=True))
+    order = np.argsort(keys, stable=True)
+    return keys[order], ones[order]
 
 
 def matrix_beliefs(

@@ -1,0 +1,160 @@
+"""Releasing the most informative true patterns that leave a secret within a limit."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+import polars as pl
+
+from reticent.core.arguments import require_choice
+from reticent.core.errors import PrivacyError
+from reticent.core.guarantee import Guarantee
+from reticent.core.result import Result
+from reticent.surprise.beliefs import Beliefs
+from reticent.surprise.exposure import WORDS, Limit, Secret
+
+Strategy: TypeAlias = Literal["conceal", "offset", "both", "withhold"]
+Pattern = TypeVar("Pattern")
+
+_LEVELS = 16
+_TRADEOFF = {
+    "action": pl.String,
+    "information": pl.Float64,
+    "measure": pl.Float64,
+    "information_if_open": pl.Float64,
+    "measure_if_open": pl.Float64,
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Discreet(Result):
+    """`table` has the patterns to release, all true. The other fields are for the holder alone."""
+
+    table: pl.DataFrame
+    guarantee: Guarantee
+    limit: Limit
+    tradeoff: pl.DataFrame
+    """A row for the prior and for each pattern considered: what was done, the bits released so
+    far and the secret's measure; and the same two had every pattern been released as found."""
+    beliefs: Beliefs[Any, Any]
+    """The reader's, after the release."""
+
+    @property
+    def measure(self) -> float:
+        return float(self.tradeoff["measure"][-1])
+
+    def summary(self) -> str:
+        last = self.tradeoff.row(-1, named=True)
+        return (
+            f"{self.table.height:,} patterns that tell {last['information']:,.0f} bits. The "
+            f"reader's {WORDS[self.limit.measure]} the secret is {self.measure:.3g}; with nothing "
+            f"held back, it would be {last['measure_if_open']:.3g}.\n{self.guarantee}"
+        )
+
+
+@dataclass(frozen=True)
+class Tactics(Generic[Pattern]):
+    """What can be done with one type of pattern."""
+
+    length: Callable[[Pattern], float]
+    is_secret: Callable[[Pattern], bool]
+    """Whether merely naming it, however weakly, would point at the secret."""
+    weaker: Callable[[Any, Pattern], Iterable[Pattern]]
+    offsets: Callable[[Any, Pattern], Iterable[Pattern]]
+    """Given the beliefs after a pattern, true patterns that may lead away from the secret."""
+
+
+class _Option(NamedTuple):
+    action: str
+    patterns: tuple[Any, ...]
+    information: float
+    beliefs: Beliefs[Any, Any]
+
+
+def levels(low: int, high: int) -> list[int]:
+    """Some whole numbers from `low` to `high`, evenly apart; all, if they are few."""
+    return sorted({round(at) for at in np.linspace(low, high, _LEVELS)}) if low <= high else []
+
+
+def release(
+    candidates: Iterable[Pattern],
+    prior: Beliefs[Any, Any],
+    secret: Secret,
+    tactics: Tactics[Pattern],
+    describe: Callable[[Sequence[Pattern]], pl.DataFrame],
+    *,
+    limit: Limit,
+    strategy: Strategy,
+    top: int,
+    aspect: str,
+) -> Discreet:
+    """Take each candidate as it is, or else in the most interesting form that keeps the limit."""
+    require_choice("strategy", strategy, ("conceal", "offset", "both", "withhold"))
+    before = secret(prior)
+
+    def reading(beliefs: Beliefs[Any, Any]) -> float:
+        return limit.reading(before, secret(beliefs))
+
+    def forms(pattern: Pattern) -> Iterable[_Option]:
+        yield (whole := _told("released", _Option("", (), 0, beliefs), pattern))
+        others = []
+        if strategy in ("conceal", "both"):
+            nothing = _Option("", (), 0, beliefs)
+            others += [_told("concealed", nothing, one) for one in tactics.weaker(beliefs, pattern)]
+        if strategy in ("offset", "both"):
+            others += [
+                _told("offset", whole, one) for one in tactics.offsets(whole.beliefs, pattern)
+            ]
+        yield from sorted(
+            others, key=lambda o: -o.information / sum(map(tactics.length, o.patterns))
+        )
+
+    def acceptable(option: _Option) -> bool:
+        harmless = not any(map(tactics.is_secret, option.patterns))
+        return option.information > 1 and harmless and limit.allows(reading(option.beliefs))
+
+    if not limit.allows(start := reading(prior)):
+        raise PrivacyError(
+            f"The reader's {WORDS[limit.measure]} the secret is {start:.3g} before anything is "
+            "released, which breaks the bound. Loosen it, or bound the gain."
+        )
+    beliefs, bits, taken = prior, 0.0, 0
+    openly = _Option("", (), 0, prior)
+    released: list[Pattern] = []
+    rows = [("prior", 0.0, start, 0.0, start)]
+    for pattern in islice(candidates, 2 * top + 3):
+        openly = _told("", openly, pattern)
+        chosen = (
+            None if tactics.is_secret(pattern) else next(filter(acceptable, forms(pattern)), None)
+        )
+        if chosen is not None:
+            beliefs, bits, taken = chosen.beliefs, bits + chosen.information, taken + 1
+            released += chosen.patterns
+        action = "withheld" if chosen is None else chosen.action
+        rows.append((action, bits, reading(beliefs), openly.information, reading(openly.beliefs)))
+        if taken == top:
+            break
+    tradeoff = pl.DataFrame(rows, _TRADEOFF, orient="row")
+    return Discreet(describe(released), _guarantee(limit, aspect, prior), limit, tradeoff, beliefs)
+
+
+def _told(action: str, earlier: _Option, pattern: Any) -> _Option:
+    bits = earlier.information + earlier.beliefs.information(pattern)
+    return _Option(action, (*earlier.patterns, pattern), bits, earlier.beliefs.update(pattern))
+
+
+def _guarantee(limit: Limit, aspect: str, prior: Beliefs[Any, Any]) -> Guarantee:
+    """It travels with the patterns, so it does not say what the secret is about."""
+    return Guarantee(
+        ("Every pattern is true.", limit.promise(aspect)),
+        unit="the holder's secret; nothing else that the patterns tell of people is limited",
+        against=f"{prior!r}, and nothing else",
+        assumptions=(
+            "The reader takes patterns at face value, and adopts the nearest beliefs that fit.",
+            "The reader does not reason from how patterns were chosen. The choice depends on the "
+            "secret, so what is missing may hint at it. This is not differential privacy.",
+        ),
+        formal=False,
+    )

@@ -25,6 +25,7 @@ COMMANDS = (
     "audit",
     "link",
     "joint",
+    "surprise",
     "example",
 )
 

@@ -28,6 +28,7 @@ from .protect.diversity import DistinctL as DistinctL
 from .protect.diversity import EntropyL as EntropyL
 from .protect.diversity import ProbabilisticL as ProbabilisticL
 from .protect.diversity import RecursiveCL as RecursiveCL
+from .protect.gain import MaxGain as MaxGain
 from .protect.hiding import Hidden as Hidden
 from .protect.hiding import hide as hide
 from .protect.numeric.condensing import Condensed as Condensed

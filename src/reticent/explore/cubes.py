@@ -1,0 +1,261 @@
+"""Data cubes: measures by dimensions, at any level of their hierarchies."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reticent.core.arguments import names, require_choice
+from reticent.core.arrays import Mask
+from reticent.core.errors import InputError, listed, suggestion
+from reticent.core.result import Result
+from reticent.core.text import as_text
+from reticent.explore.crosstabs import crosstab
+from reticent.explore.dimensions import Dimension, Hierarchies, dimensions_of
+from reticent.explore.facts import COUNT, Facts
+from reticent.explore.measures import Measure
+from reticent.explore.reading import Columns, chosen
+from reticent.io.load import TableLike, load
+from reticent.report.words import count
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cube(Result):
+    """`table` has a row for each cell that holds rows. Every operation gives a new cube."""
+
+    table: pl.DataFrame
+    levels: Mapping[str, int]
+    """The dimensions that are shown, each with its level."""
+    facts: Facts
+    kept: Mask | None = None
+    """Which of the finest cells slicing and dicing have left."""
+    learnt_filters: tuple[str, ...] = ()
+
+    def summary(self) -> str:
+        shown = [
+            f"{name} ({self.facts.dimensions[name].rungs[level].name})" if level else name
+            for name, level in self.levels.items()
+        ]
+        rows = count(self.table[COUNT].sum(), "row")  # type: ignore[arg-type]
+        by = f", by {', '.join(shown)}" if shown else ""
+        return f"{count(len(self.table), 'cell')} from {rows}{by}."
+
+    @property
+    def footprints(self) -> pl.DataFrame:
+        """Every level of every dimension, with its number of labels."""
+        return pl.DataFrame(
+            {"dimension": name, "level": level, "name": rung.name, "labels": len(rung.labels)}
+            for name, dimension in self.facts.dimensions.items()
+            for level, rung in enumerate(dimension.rungs)
+        )
+
+    def roll_up(self: "Cube", dimension: str, to: int | str | None = None) -> "Cube":
+        """Coarsen a dimension by one level, or `to` a level. At "all", it is left out."""
+        return self._moved(dimension, to, 1)
+
+    def drill_down(self: "Cube", dimension: str, to: int | str | None = None) -> "Cube":
+        """Refine a dimension by one level, or `to` a level. One that was left out comes back."""
+        return self._moved(dimension, to, -1)
+
+    def at(self: "Cube", levels: Mapping[str, int | str]) -> "Cube":
+        """Put several dimensions at the given levels, by number or by name."""
+        wanted = dict(self.levels)
+        for name, level in _by_dimension("levels", levels).items():
+            dimension = self._dimension(name)
+            wanted[dimension.name] = dimension.level(level)
+        shown = {
+            name: wanted[name]
+            for name, dimension in self.facts.dimensions.items()
+            if wanted.get(name, dimension.top) < dimension.top
+        }
+        table = self.facts.table(shown, self.kept)
+        return Cube(table, shown, self.facts, self.kept, self.learnt_filters)
+
+    def slice(self: "Cube", dimension: str, value: Any, level: int | str | None = None) -> "Cube":
+        """Keep one label of a dimension, which is then left out."""
+        diced = self._kept({dimension: [value]}, {} if level is None else {dimension: level})
+        return diced.at({dimension: self._dimension(dimension).top})
+
+    def dice(
+        self: "Cube", labels: Mapping[str, Any], levels: Mapping[str, int | str] | None = None
+    ) -> "Cube":
+        """Keep some labels of some dimensions, at the levels that are shown or at `levels`."""
+        return self._kept(labels, levels or {}).at({})
+
+    def pivot(
+        self: "Cube", rows: Columns, columns: Columns, measure: str = COUNT, totals: bool = True
+    ) -> pl.DataFrame:
+        """A crosstab of one measure. Dimensions on neither side are rolled up."""
+        down, across = (
+            {each.name: self.levels.get(each.name, 0) for each in map(self._dimension, names(side))}
+            for side in (rows, columns)
+        )
+        if not down or not across or down.keys() & across.keys():
+            raise InputError(
+                "A crosstab needs one dimension for its rows, another for its columns."
+            )
+        require_choice("measure", measure, self.table.columns[len(self.levels) :])
+        return crosstab(self.facts, self.kept, down, across, measure, totals)
+
+    def drill_across(self: "Cube", other: "Cube", suffix: str = "_other") -> pl.DataFrame:
+        """Two cubes' measures side by side, rolled up to the dimensions that both show."""
+        if not isinstance(other, Cube):
+            raise InputError("drill_across takes another cube, made by rt.explore.cube.")
+        shared = [name for name in self.levels if name in other.levels]
+        if not shared:
+            raise InputError("The cubes show no dimension of the same name.")
+        for name in shared:
+            ours, theirs = (
+                each.facts.dimensions[name].rungs[each.levels[name]] for each in (self, other)
+            )
+            if ours.name != theirs.name:
+                raise InputError(
+                    f"One cube has {name!r} at the level {ours.name!r}, and the other at "
+                    f"{theirs.name!r}. Bring both to the same level of one hierarchy."
+                )
+        sides = [
+            each.facts.table({name: each.levels[name] for name in shared}, each.kept)
+            for each in (self, other)
+        ]
+        return _side_by_side(sides[0], sides[1], len(shared), suffix)
+
+    def drill_through(self: "Cube", labels: Mapping[str, Any] | None = None) -> pl.DataFrame:
+        """The source's rows behind the cube, or behind the cells with these labels."""
+        kept = self._kept(labels or {}, {}).kept
+        frame = self.facts.source.frame
+        return frame if kept is None else frame.filter(kept[self.facts.cell_of_row])
+
+    def view(self: "Cube", learnt_labels: bool = False) -> pl.DataFrame:
+        """The rows behind the cube, labelled at its levels, for `tabulate` or `query` to protect.
+
+        It has a row for each source row, with its person, so people are still counted as people.
+
+        Args:
+            learnt_labels: Allow coarser levels of built-in hierarchies. They depend on all rows,
+                which suits `tabulate` and would void the differential privacy of `query`.
+        """
+        rungs = {n: self.facts.dimensions[n].rungs[level] for n, level in self.levels.items()}
+        learnt = [*self.learnt_filters, *(name for name, rung in rungs.items() if rung.learnt)]
+        if learnt and learnt_labels is not True:
+            raise InputError(
+                f"The labels of {listed(dict.fromkeys(learnt))} were fitted to the data, so one "
+                "person can change everyone's. For rt.dp.query, use a hierarchy of your own or "
+                "the schema's bins. For rt.tables.tabulate, pass learnt_labels=True."
+            )
+        source, columns = self.facts.source.frame, []
+        for name in source.columns:
+            if (dimension := self.facts.dimensions.get(name)) is None:
+                columns.append(source[name])
+            elif (rung := rungs.get(name)) and (learnt_labels or dimension.kind == "file"):
+                columns.append(rung.labels.gather(rung.codes[dimension.leaves]).alias(name))
+            elif rung:
+                # The row's own cell: which spelling is the commonest depends on other rows.
+                columns.append(source[rung.name].alias(name))
+        frame = pl.DataFrame(columns)
+        if self.kept is None or not columns:
+            return frame
+        return frame.filter(self.kept[self.facts.cell_of_row])
+
+    def _dimension(self, name: str) -> Dimension:
+        known = self.facts.dimensions
+        if not isinstance(name, str) or (found := self.facts.source.find(name)) not in known:
+            raise InputError(f"The cube has no dimension {name!r}. {suggestion(str(name), known)}")
+        return known[found]
+
+    def _moved(self, name: str, to: int | str | None, step: int) -> "Cube":
+        dimension = self._dimension(name)
+        now = self.levels.get(dimension.name, dimension.top)
+        level = now + step if to is None else dimension.level(to)
+        if not 0 <= level <= dimension.top:
+            state = "left out" if step > 0 else "at its finest level"
+            raise InputError(f"{dimension.name!r} is already {state}.")
+        if (level - now) * step < 0:
+            way = "Drill down" if step > 0 else "Roll up"
+            raise InputError(f"{dimension.name!r} is at level {now}. {way} to reach {to!r}.")
+        return self.at({dimension.name: level})
+
+    def _kept(self, labels: Mapping[str, Any], levels: Mapping[str, int | str]) -> "Cube":
+        """The same cube with fewer cells kept, and its table not yet worked out again."""
+        given = {self._dimension(n).name: at for n, at in _by_dimension("levels", levels).items()}
+        kept, learnt = self.kept, self.learnt_filters
+        for name, wanted in _by_dimension("labels", labels).items():
+            dimension = self._dimension(name)
+            level = dimension.level(given.get(dimension.name, self.levels.get(dimension.name, 0)))
+            if level == dimension.top:
+                raise InputError(f'The level "all" of {dimension.name!r} has no labels to choose.')
+            rung = dimension.rungs[level]
+            inside = rung.matching(wanted, dimension.name)[self.facts.leaves[dimension.name]]
+            kept = inside if kept is None else np.logical_and(kept, inside)
+            learnt += (dimension.name,) * rung.learnt
+        return Cube(self.table, self.levels, self.facts, kept, learnt)
+
+
+def _by_dimension(name: str, given: Mapping[str, Any]) -> Mapping[str, Any]:
+    if not isinstance(given, Mapping):
+        raise InputError(f"{name} must be a dict whose keys are dimensions.")
+    return given
+
+
+def _side_by_side(left: pl.DataFrame, right: pl.DataFrame, keys: int, suffix: str) -> pl.DataFrame:
+    headers = left.columns + [n + suffix * (n in left.columns) for n in right.columns[keys:]]
+    if len(set(headers)) < len(headers):
+        raise InputError(f"With the suffix {suffix!r}, two measures have one name. Choose another.")
+    unlike = [at for at in range(keys) if left.dtypes[at] != right.dtypes[at]]
+    left, right = (
+        pl.DataFrame(
+            (as_text(cells) if at in unlike else cells).alias(str(at))
+            for at, cells in enumerate(side)
+        )
+        for side in (left, right)
+    )
+    on = left.columns[:keys]
+    both = left.join(
+        right, on, "full", coalesce=True, nulls_equal=True, maintain_order="left_right"
+    )
+    return pl.DataFrame(dict(zip(headers, both, strict=True)))
+
+
+def cube(
+    data: TableLike,
+    *,
+    by: Columns,
+    hierarchies: Hierarchies | None = None,
+    levels: Mapping[str, int | str] | None = None,
+    person: str | None = None,
+    sum: Columns = (),
+    mean: Columns = (),
+    min: Columns = (),
+    max: Columns = (),
+    midrange: Columns = (),
+    std: Columns = (),
+    variance: Columns = (),
+    median: Columns = (),
+    mode: Columns = (),
+    distinct: Columns = (),
+) -> Cube:
+    """Count and measure rows by dimensions that can be rolled up, drilled down, sliced and diced.
+
+    Each argument from `sum` on names the columns to measure so, and gives a column such as
+    `cost_sum`. Medians, modes, distinct values and people are counted again from the rows at every
+    step; all else adds up from the finest cells.
+
+    Args:
+        data: A file or a frame.
+        by: The dimensions.
+        hierarchies: By dimension, a hierarchy as in a release, or a list of ever coarser columns.
+            Without one, numbers, dates and codes get the built-in one that suits them.
+        levels: By dimension, the level to start at. By default, the finest.
+        person: The column that says who a row is about. It adds the measure `people`.
+    """
+    asked = {"sum": sum, "mean": mean, "min": min, "max": max, "midrange": midrange, "std": std}
+    asked |= {"variance": variance, "median": median, "mode": mode, "distinct": distinct}
+    table = load(data, expect=[name for each in (by, *asked.values()) for name in names(each)])
+    if not (columns := chosen(table, by)):
+        raise InputError("Name at least one column as a dimension (by).")
+    if person is not None and table.resolve(person) in columns:
+        raise InputError(f"{person!r} identifies people, so it cannot be a dimension as well.")
+    measures = [Measure(how, name) for how, each in asked.items() for name in chosen(table, each)]
+    facts = Facts.gather(table, dimensions_of(table, columns, hierarchies), measures, person)
+    return Cube(pl.DataFrame(), dict.fromkeys(columns, 0), facts).at(levels or {})

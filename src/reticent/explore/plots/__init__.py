@@ -1,0 +1,1 @@
+"""Pictures of tables. `plotting.plot` is the way in."""

@@ -26,6 +26,7 @@ COMMANDS = (
     "link",
     "joint",
     "surprise",
+    "cube",
     "example",
 )
 

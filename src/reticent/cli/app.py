@@ -27,6 +27,7 @@ COMMANDS = (
     "joint",
     "surprise",
     "cube",
+    "summarize",
     "example",
 )
 

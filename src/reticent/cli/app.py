@@ -28,6 +28,7 @@ COMMANDS = (
     "surprise",
     "cube",
     "summarize",
+    "plot",
     "example",
 )
 

@@ -9,10 +9,10 @@ import fim
 from benchmarks.harness.timing import warm
 
 
-def itemsets(data: str, min_count: int, kind: str, repeats: int) -> dict[str, Any]:
+def itemsets(data: str, min_count: int, kind: str, repeats: int, texts: bool) -> dict[str, Any]:
     """The warm time from lists of the faster of FP-growth and Eclat, and the number found."""
     lines = Path(data).read_text(encoding="utf-8").splitlines()
-    baskets = [list(map(int, line.split())) for line in lines]
+    baskets = [list(map(str if texts else int, line.split())) for line in lines]
     target = {"frequent": "s", "closed": "c", "maximal": "m"}[kind]
     runs = []
     for miner in (fim.fpgrowth, fim.eclat):

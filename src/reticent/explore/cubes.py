@@ -59,7 +59,7 @@ class Cube(Result):
         """Refine a dimension by one level, or `to` a level. One that was left out comes back."""
         return self._moved(dimension, to, -1)
 
-    def at(self: "Cube", levels: Mapping[str, int | str]) -> "Cube":
+    def at(self, levels: Mapping[str, int | str]) -> "Cube":
         """Put several dimensions at the given levels, by number or by name."""
         wanted = dict(self.levels)
         for name, level in _by_dimension("levels", levels).items():

@@ -34,6 +34,7 @@ class Oracle:
         by = table.columns[:-1]
         self.keys, self.texts = table.select(by).rows(), table["value"].to_list()
         self.counts = summed is None
+        self.floors = np.full(len(self.keys), float(self.counts))
 
         def covers(key, labels):
             pairs = zip(key, labels, strict=True)
@@ -51,7 +52,7 @@ class Oracle:
 
     def extreme(self, cell, sign, insider=None):
         known = ~self.hidden | [list(shares) == [insider] for shares in self.shares]
-        low, high = np.where(known, self.values, self.counts), np.where(known, self.values, np.inf)
+        low, high = np.where(known, self.values, self.floors), np.where(known, self.values, np.inf)
         found = milp(
             -sign * self.matrix[cell],
             constraints=LinearConstraint(self.matrix, low, high),

@@ -39,7 +39,8 @@ def test_a_base_that_would_show_one_persons_amount_is_refused():
     data = {"k": list("ABBB"), "v": [1000, 5, 5, 5]}
     with pytest.raises(rt.PrivacyError, match="at least 202"):
         rt.tables.round_table(data, by="k", sum="v", base=10, **ONE)
-    assert rt.tables.round_table(data, by="k", sum="v", base=202, **ONE).table["value"][0] == "1010"
+    rounded = rt.tables.round_table(data, by="k", sum="v", base=202, public_labels="k", **ONE)
+    assert rounded.table["value"][0] == "1010"
     with pytest.raises(rt.InputError, match="would not hide"):
         rt.tables.round_table(data, by="k", base=2, **ONE)
 

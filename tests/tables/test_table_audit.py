@@ -54,12 +54,14 @@ def test_a_published_small_count_is_a_fault():
 @pytest.mark.parametrize("by", [["a", "b", "c"], [["a", "b"], ["b", "c"], ["a", "c"]]])
 def test_intervals_and_faults_equal_the_oracles(seed, summed, by):
     data = random_rows(seed, (3, 2, 2), 24)
-    made = rt.tables.tabulate(data, by=by, sum=summed, **ONE)
+    made = rt.tables.tabulate(
+        data, by=by, sum=summed, p_percent=0, public_labels=data.columns[:-2], **ONE
+    )
     extra = pl.Series(np.random.default_rng(seed).random(len(made.table)) < 0.45)
     hide = (made.cells["status"] == "sensitive") | (extra & (made.cells["people"] > 0))
     table = made.table.with_columns(value=made.cells["value"].cast(int).cast(str).set(hide, "x"))
     result, oracle = (
-        rt.tables.audit(table, data=data, sum=summed, **ONE),
+        rt.tables.audit(table, data=data, sum=summed, p_percent=0, **ONE),
         Oracle(data, table, summed),
     )
     ends = [[oracle.extreme(c, sign) for sign in (-1, 1)] for c in np.flatnonzero(oracle.hidden)]

@@ -39,7 +39,9 @@ def amounts(cells):
 def test_no_reader_narrows_a_sensitive_cell(layout, summed, people):
     shape, by, rows = LAYOUTS[layout]
     data, p = random_rows(len(layout), shape, rows, people), summed and 15
-    result = rt.tables.tabulate(data, by=by, sum=summed, p_percent=p, person="id")
+    result = rt.tables.tabulate(
+        data, by=by, sum=summed, p_percent=p, person="id", public_labels=data.columns[:-2]
+    )
     oracle = Oracle(data, result.table, summed)
     assert oracle.hidden.any()
     assert oracle.is_truthful()
@@ -70,7 +72,7 @@ def test_subtotals_are_protected_with_their_parts(summed):
     assert order == ["a0", "a1", "west", "a2", "a3", "east", "Total"]
     oracle = Oracle(data, result.table, summed, GROUPS)
     assert oracle.is_truthful()
-    assert not oracle.exposed()
+    assert not oracle.exposed(3, summed and 10)
     assert rt.tables.audit(result.table, hierarchies={"a": tree}, amounts=bool(summed)).safe
 
 
@@ -84,19 +86,19 @@ def test_a_ragged_hierarchy_and_a_group_named_like_its_member():
 
 def test_contributors_are_people():
     data = {"ward": ["A"] * 12 + ["B"] * 5 + ["C"] * 9, "id": [0] * 12 + list(range(1, 15))}
-    result = rt.tables.tabulate(data, by="ward", person="id")
+    result = rt.tables.tabulate(data, by="ward", person="id", public_labels="ward")
     assert result.table["value"].to_list() == ["x", "x", "9", "26"]
 
 
 def test_two_cells_of_one_person_do_not_give_away_their_sum():
     data = {"k": list("ABCCCDDD"), "id": [1, 1, 2, 3, 4, 5, 6, 7], "v": [500, 500] + [90] * 6}
-    result = rt.tables.tabulate(data, by="k", sum="v", person="id")
+    result = rt.tables.tabulate(data, by="k", sum="v", person="id", public_labels="k")
     assert result.table["value"].to_list().count("x") == 3
 
 
 def test_a_lone_contributor_cannot_work_out_the_other_cell():
     data = amounts({("r", "A"): [100], ("r", "B"): [60, 50], ("r", "C"): [70] * 3})
-    assert values(rt.tables.tabulate(data, by="c", sum="v", **ONE))["C",] == "x"
+    assert values(rt.tables.tabulate(data, by="c", sum="v", public_labels="c", **ONE))["C",] == "x"
 
 
 def test_a_block_of_ones_is_not_taken_for_safe():
@@ -110,6 +112,9 @@ def test_a_block_of_ones_is_not_taken_for_safe():
     ("contributions", "rules", "needed"),
     [
         ([100, 50, 4], {"p_percent": 10}, (148, 160)),
+        ([100, 50, 4], {}, (148, 160)),
+        ([100, 50, 4], {"dominance": (1, 90)}, (148, 160)),
+        ([100, 50, 4], {"p_percent": 0}, None),
         ([100, 50, 10], {"p_percent": 10}, None),
         ([80, 10, 10], {"dominance": (1, 64)}, (75, 125)),
         ([40, 40, 20], {"dominance": (2, 80)}, None),
@@ -119,7 +124,8 @@ def test_a_block_of_ones_is_not_taken_for_safe():
 )
 def test_each_rule_sets_its_own_margin(contributions, rules, needed):
     data = amounts({("r", "A"): contributions, ("r", "B"): [50] * 40})
-    cell = rt.tables.tabulate(data, by="c", sum="v", **rules, **ONE).cells.row(0, named=True)
+    result = rt.tables.tabulate(data, by="c", sum="v", public_labels="c", **rules, **ONE)
+    cell = result.cells.row(0, named=True)
     assert cell["status"] == ("sensitive" if needed else "safe")
     assert not needed or (cell["need_low"], cell["need_high"]) == needed
 
@@ -172,13 +178,18 @@ def test_the_order_of_rows_does_not_matter():
         ({"a": ["u", "TOTAL"]}, {}, "row 2.*named Total"),
         ({"a": []}, {}, "no rows"),
         ({"a": ["u"]}, {"p_percent": 10}, "column to sum"),
+        ({"a": ["u"], "v": [1]}, {"sum": "v", "p_percent": 0.1}, "p_percent"),
         ({"a": ["u"]}, {"min_count": 0}, "min_count"),
         ({"a": ["u"]}, {"by": []}, "at least one column"),
         ({"a": ["u"]}, {"one_row_per_person": False}, "Say who"),
         ({"a": ["u"]}, {"one_row_per_person": False, "person": "a"}, "identifies people"),
         ({"value": ["u"]}, {"by": "value"}, "Rename"),
-        (dict.fromkeys("abc", tuple(range(100))), {"by": list("abc")}, "too large to protect"),
-        ({"a": list(range(20_001))}, {}, "20,001 cells are sensitive"),
+        (
+            dict.fromkeys("abc", tuple(range(100))),
+            {"by": list("abc"), "public_labels": list("abc")},
+            "too large to protect",
+        ),
+        ({"a": list(range(20_001))}, {"public_labels": "a"}, "20,001 cells are sensitive"),
     ],
 )
 def test_refusals(data, arguments, message):

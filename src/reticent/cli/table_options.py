@@ -10,7 +10,8 @@ MinCount: TypeAlias = Annotated[int, Parameter(help="A cell with fewer people is
 PPercent: TypeAlias = Annotated[
     float | None,
     Parameter(
-        help="A sum is sensitive if its second contributor can estimate the first this well."
+        help="A sum is sensitive if its second contributor can estimate the first this well. "
+        "It is 10 unless given; 0 turns the rule off."
     ),
 ]
 Dominance: TypeAlias = Annotated[

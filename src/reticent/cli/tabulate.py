@@ -31,6 +31,7 @@ def command(
     p_percent: PPercent = None,
     dominance: Dominance = None,
     hierarchy: Hierarchies = (),
+    public_labels: Names = (),
     round: int | None = None,
     person: Person = None,
     one_row_per_person: OneRowPerPerson = False,
@@ -43,7 +44,7 @@ def command(
     Writes `share/`, which may leave, and `internal/`, which may not. Example:
 
     ```
-    reticent tabulate pay.csv --by region,job --sum pay --p-percent 10 --person id -o out
+    reticent tabulate pay.csv --by region,job --sum pay --person id -o out
     ```
 
     Parameters
@@ -58,6 +59,8 @@ def command(
         The columns of another table, protected together with the first. Repeat it for each.
     sum
         The column to add up. Without it, rows are counted.
+    public_labels
+        Columns whose categories anyone may know, so that rare ones need not be merged.
     round
         Round every cell to a multiple of this, and hide none.
     """
@@ -78,6 +81,7 @@ def command(
         p_percent=p_percent,
         dominance=dominance_of(dominance),
         hierarchies=hierarchies_of(hierarchy),
+        public_labels=public_labels,
         person=person,
         one_row_per_person=one_row_per_person,
     )

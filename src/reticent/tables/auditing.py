@@ -17,7 +17,7 @@ from reticent.hierarchies.hierarchy import Hierarchy, HierarchyLike
 from reticent.io.load import TableLike
 from reticent.report.words import count
 from reticent.tables.claim import beside, evidence, secrets_of, untrue
-from reticent.tables.dimensions import TOTAL, dimension
+from reticent.tables.dimensions import RARE, TOTAL, dimension
 from reticent.tables.published import Published, Tables, read_published
 from reticent.tables.rules import Rules
 from reticent.tables.source import VALUE, read_source
@@ -91,7 +91,10 @@ def audit(
     else:
         if sum is None and not rules.counts:
             raise InputError("Name the column of the data that the cells sum.")
-        source = read_source(data, labels.columns, sum, named, person, one_row_per_person)
+        unmerged = [column.name for column in labels if not column.str.starts_with(RARE).any()]
+        source = read_source(
+            data, labels.columns, sum, named, person, one_row_per_person, min_count, unmerged
+        )
         decimals = source.amounts.decimals
         trees = [side.tree for side in source.dimensions]
         published = _without_unused(published, trees)

@@ -37,7 +37,10 @@ class Claim:
             np.nan if text == HIDDEN else float(Decimal(text).scaleb(places)) for text in texts
         ]
         trees = [side.tree for side in self.source.dimensions]
-        return read_cells(table.drop(VALUE).rows(), np.array(shown), trees, self.rules.counts)
+        cells = read_cells(table.drop(VALUE).rows(), np.array(shown), trees, self.rules.counts)
+        attested = np.flatnonzero(self.source.attested(table.drop(VALUE)))
+        cells.floors[attested] = self.rules.min_count * self.rules.counts
+        return cells
 
     def check(self, table: pl.DataFrame) -> pl.DataFrame:
         """The evidence on each row of a table that passes."""
@@ -54,8 +57,8 @@ class Claim:
             low, high = findings.low, findings.high
         if faults:
             raise PrivacyError(
-                f"The table failed its audit with {count(len(faults), 'fault')}, and was not "
-                f"written. {' '.join(faults[:3])}"
+                f"The table failed its audit with {count(len(faults), 'fault')}. "
+                f"{' '.join(faults[:3])}"
             )
         unit = 10**self.source.amounts.decimals
         return beside(table.drop(VALUE), evidence(cells, secrets, low, high, unit))

@@ -15,6 +15,8 @@ from reticent.io.numbers import parse_numbers
 
 TOTAL = "Total"
 MISSING = "(missing)"
+RARE = "(rare"
+"""How the label of merged categories starts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,10 @@ class Dimension:
     """The position of the label that each one adds up to; -1 for the total."""
     codes: Codes
     """The position of each source row's category."""
+    attested: tuple[str, ...] = ()
+    """Labels that are printed only because enough people hold them, as a reader knows."""
+    merged: int = 0
+    """How many categories were too rare to be named."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -40,7 +46,10 @@ class Dimension:
         return pl.Series(self.name, self.labels, pl.Enum(self.labels)).gather(self.codes)
 
 
-def dimension(column: Encoded, hierarchy: HierarchyLike = None) -> Dimension:
+def dimension(
+    column: Encoded, hierarchy: HierarchyLike = None, people: Codes | None = None, least: int = 1
+) -> Dimension:
+    """With each row's person, labels that fewer than `least` people hold are not printed."""
     if hierarchy is None:
         levels = [column.values]
         numbers = parse_numbers(column.values)
@@ -60,11 +69,44 @@ def dimension(column: Encoded, hierarchy: HierarchyLike = None) -> Dimension:
     for labels in levels:
         _refuse_reserved(column, labels)
     paths = list(zip(*(labels.fill_null(MISSING).to_list() for labels in levels), strict=True))
+    attested, merged = set[str](), 0
+    if people is not None:
+        holders = [_holders(labels, column.codes, people) for labels in levels]
+        common = np.column_stack(holders) >= least
+        attested = set(np.array(paths, object)[common]) - {MISSING}
+        named = [_without_rare(*each) for each in zip(paths, common.tolist(), strict=True)]
+        rare = np.array([a != b for a, b in zip(paths, named, strict=True)])
+        # Its place in the order would tell something of a rare value.
+        natural = natural[np.argsort(rare[natural], kind="stable")]
+        paths, merged = named, int(rare.sum())
     names, parents, leaves = _flatten([paths[value] for value in natural])
     if len(set(names)) < len(names):
         raise InputError(f"The hierarchy of {column.name!r} repeats a label. Rename one of them.")
     positions = np.array([leaves[path[0]] for path in paths], np.int32)
-    return Dimension(column.name, names, np.array(parents), positions[column.codes])
+    return Dimension(
+        column.name,
+        names,
+        np.array(parents),
+        positions[column.codes],
+        tuple(sorted(attested)),
+        merged,
+    )
+
+
+def _holders(labels: pl.Series, codes: Codes, people: Codes) -> Ints:
+    """For each value, how many people hold its label."""
+    groups = labels.rank("dense").fill_null(0).to_numpy()
+    held = pl.DataFrame({"group": groups[codes], "person": people}).unique()
+    return np.bincount(held["group"].to_numpy(), minlength=groups.max() + 1)[groups]
+
+
+def _without_rare(path: tuple[str, ...], common: list[bool]) -> tuple[str, ...]:
+    """A value's labels, finest first, with the rare ones merged below the first that is not."""
+    if common[0] or path[0] == MISSING:
+        return path
+    level = common.index(True) if any(common) else len(path)
+    label = f"{RARE} in {path[level]})" if any(common) else f"{RARE})"
+    return (label,) * level + path[level:]
 
 
 def _refuse_reserved(column: Encoded, labels: pl.Series) -> None:

@@ -39,10 +39,7 @@ def lay_out(source: Source) -> Layout:
     shape = tuple(len(side) for side in sides)
     steps = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
     grand_total = math.prod(shape) - 1
-    keys = np.zeros(0, np.int64)
-    for span in spans:
-        axes = [np.arange(n) if axis in span else [n - 1] for axis, n in enumerate(shape)]
-        keys = np.union1d(keys, np.ravel_multi_index(np.ix_(*axes), shape))
+    keys = _printed_keys(source)
     places = np.unravel_index(keys, shape)
 
     # An atom is a combination of categories that some row has.
@@ -75,14 +72,29 @@ def lay_out(source: Source) -> Layout:
         entries = weights, (atom_of_row, source.people.codes)
         return holds @ sparse.csr_array(entries, (len(atom_keys), source.people.count))
 
-    labels = [pl.Series(s.name, s.labels).gather(p) for s, p in zip(sides, places, strict=True)]
     rows = by_person(np.ones(len(atom_of_row)))
     return Layout(
-        pl.DataFrame(labels),
+        printed_labels(source),
         sparse.vstack([_lines(*each, holds.shape[0]) for each in sums], format="csr"),
         rows,
         rows if source.summed is None else by_person(source.amounts.units),
     )
+
+
+def printed_labels(source: Source) -> pl.DataFrame:
+    sides = source.dimensions
+    places = np.unravel_index(_printed_keys(source), [len(side) for side in sides])
+    pairs = zip(sides, places, strict=True)
+    return pl.DataFrame([pl.Series(side.name, side.labels).gather(at) for side, at in pairs])
+
+
+def _printed_keys(source: Source) -> Ints:
+    shape = tuple(len(side) for side in source.dimensions)
+    keys = np.zeros(0, np.int64)
+    for span in widest(source.spans):
+        axes = [np.arange(n) if axis in span else [n - 1] for axis, n in enumerate(shape)]
+        keys = np.union1d(keys, np.ravel_multi_index(np.ix_(*axes), shape))
+    return keys
 
 
 def widest(spans: Iterable[Collection[int]]) -> list[tuple[int, ...]]:

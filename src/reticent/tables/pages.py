@@ -33,7 +33,7 @@ def legend(claim: Claim) -> str:
     return f"{HIDDEN}: hidden for confidentiality."
 
 
-def readme(claim: Claim, guarantee: Guarantee, sheets: list[Sheet]) -> str:
+def readme(claim: Claim, guarantee: Guarantee, sheets: list[Sheet], meta: dict[str, str]) -> str:
     """Made from labels and settings alone."""
     files = [
         ("table.csv", f"One row for each cell. {TOTAL} stands for all categories of a column."),
@@ -49,7 +49,7 @@ def readme(claim: Claim, guarantee: Guarantee, sheets: list[Sheet]) -> str:
             sums = [f"{total} = {' + '.join(labels)}" for total, labels in parts.items()]
             blocks.append(Section(f"Subtotals of {side.name}", [Bullets(sums)]))
     blocks.append(Section("The protection", guarantee_blocks(guarantee)))
-    return render_page("About these tables", sheets[0].title, blocks, confidential=False)
+    return render_page("About these tables", sheets[0].title, blocks, confidential=False, meta=meta)
 
 
 def report(result: ProtectedTable, cells: pl.DataFrame, exact: bool) -> str:

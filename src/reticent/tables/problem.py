@@ -41,7 +41,8 @@ class Problem:
         return self.values + 0.01 * max(float(np.median(self.values[self.filled])), 1)
 
 
-def pose(layout: Layout, rules: Rules) -> Problem:
+def pose(layout: Layout, rules: Rules, attested: Mask) -> Problem:
+    """The printed cells that are `attested` are known to have `min_count` people."""
     printed = np.arange(layout.rows.shape[0]) < len(layout.labels)
     below, above = (side * printed for side in rules.margins(layout.rows, layout.amounts))
     if (sensitive := np.count_nonzero(above)) > MAX_SENSITIVE_CELLS:
@@ -64,7 +65,9 @@ def pose(layout: Layout, rules: Rules) -> Problem:
     lone = np.zeros(len(values), np.int64)
     lone[alone] = numbers + 1
     shares = sparse.hstack([sparse.csr_array((len(values), 1)), amounts[:, insiders]], "csr")
-    room = np.maximum(values - (printed & rules.counts), 0)
+    floors = printed.astype(np.float64)
+    floors[np.flatnonzero(attested)] = rules.min_count
+    room = np.maximum(values - floors * rules.counts, 0)
     given = (margins.above > 0) | ~printed
     return Problem(lines, values, margins, room, people > 0, given, lone, shares, rules.counts)
 

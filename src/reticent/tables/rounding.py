@@ -1,6 +1,6 @@
 """`rt.tables.round_table`: controlled rounding, after which the table still adds up."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -36,6 +36,7 @@ def round_table(
     p_percent: float | None = None,
     dominance: tuple[int, float] | None = None,
     hierarchies: Mapping[str, HierarchyLike] | None = None,
+    public_labels: Sequence[str] = (),
     person: str | None = None,
     one_row_per_person: bool = False,
 ) -> ProtectedTable:
@@ -51,7 +52,9 @@ def round_table(
     require_number("base", base, least=2, most=1e15, whole=True)
     if rules.counts and base < min_count:
         raise InputError(f"A base of {base} would not hide counts below {min_count}. Raise it.")
-    source = read_source(data, by, sum, hierarchies, person, one_row_per_person)
+    source = read_source(
+        data, by, sum, hierarchies, person, one_row_per_person, min_count, public_labels
+    )
     layout = lay_out(source)
     step = int(base) * 10**source.amounts.decimals
     with progress("Rounding"):

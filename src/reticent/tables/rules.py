@@ -11,6 +11,7 @@ from reticent.core.arrays import Floats
 from reticent.core.errors import InputError
 
 FEW_PEOPLE_MARGIN = 0.1
+DEFAULT_P_PERCENT = 10
 
 
 class Margins(NamedTuple):
@@ -25,12 +26,15 @@ class Rules:
     counts: bool
     min_count: int
     p_percent: float | None = None
+    """None stands for the default, and 0 turns the rule off."""
     dominance: tuple[int, float] | None = None
 
     def __post_init__(self) -> None:
         require_number("min_count", self.min_count, least=2, whole=True)
-        if self.p_percent is not None:
-            require_number("p_percent", self.p_percent, least=1, most=100)
+        if self.p_percent is None:
+            object.__setattr__(self, "p_percent", 0 if self.counts else DEFAULT_P_PERCENT)
+        elif self.p_percent != 0 or isinstance(self.p_percent, bool):
+            require_number("p_percent, unless it is 0,", self.p_percent, least=1, most=100)
         if self.dominance is not None:
             if not isinstance(self.dominance, tuple | list) or len(self.dominance) != 2:
                 raise InputError("dominance is two numbers, n and k, such as 2 and 85.")

@@ -6,18 +6,19 @@ from decimal import Decimal
 from typing import TypeAlias
 
 import numpy as np
+import polars as pl
 
 from reticent.core.arguments import names
-from reticent.core.arrays import Floats
+from reticent.core.arrays import Floats, Mask
 from reticent.core.columns import Encoded
 from reticent.core.errors import InputError, listed
 from reticent.core.table import Table
 from reticent.core.unit import People, people_of
-from reticent.hierarchies.hierarchy import HierarchyLike
+from reticent.hierarchies.hierarchy import Hierarchy, HierarchyLike, builtin_named
 from reticent.io.load import TableLike, load
 from reticent.io.numbers import parse_numbers
 from reticent.report.words import count
-from reticent.tables.dimensions import Dimension, dimension
+from reticent.tables.dimensions import TOTAL, Dimension, dimension
 
 VALUE = "value"
 _EXACT_DIGITS = 15
@@ -52,6 +53,13 @@ class Source:
     def columns(self) -> list[str]:
         return [each.name for each in self.dimensions]
 
+    def attested(self, labels: pl.DataFrame) -> Mask:
+        """Which cells are the total of a label that enough people are known to hold."""
+        named = sum((column != TOTAL).to_numpy().astype(int) for column in labels)
+        sides = zip(labels, self.dimensions, strict=True)
+        known = [column.is_in(list(side.attested)).to_numpy() for column, side in sides]
+        return np.asarray(np.any(known, axis=0) & (named == 1))
+
 
 def spans_of(by: Spans) -> list[tuple[str, ...]]:
     given = names(by)  # type: ignore[arg-type]
@@ -68,7 +76,10 @@ def read_source(
     hierarchies: Mapping[str, HierarchyLike] | None,
     person: str | None,
     one_row_per_person: bool,
+    least: int = 1,
+    public_labels: Sequence[str] = (),
 ) -> Source:
+    """Categories of fewer than `least` people are merged, unless their labels are public."""
     wanted = spans_of(by)
     expected = [name for span in wanted for name in span] + list(names(summed) + names(person))
     table = load(data, expect=expected)
@@ -90,14 +101,23 @@ def read_source(
         raise InputError(f"A table's own numbers go in a column {VALUE!r}. Rename yours.")
     if unused := trees.keys() - columns:
         raise InputError(f"There is a hierarchy for {listed(unused)}, which is in no table.")
+    public = {table.resolve(name) for name in names(public_labels)}
+    public |= {name for name, tree in trees.items() if _lists_labels(tree)}
+    holders = {name: None if name in public or least < 2 else people.codes for name in columns}
     return Source(
-        [dimension(table.column(name), trees.get(name)) for name in columns],
+        [dimension(table.column(name), trees.get(name), holders[name], least) for name in columns],
         [tuple(sorted({columns.index(name) for name in span})) for span in spans],
         people,
         Amounts(np.ones(len(table))) if summed is None else _contributions(table, summed),
         summed,
         notes,
     )
+
+
+def _lists_labels(hierarchy: HierarchyLike) -> bool:
+    if isinstance(hierarchy, Hierarchy):
+        return hierarchy.tree is not None
+    return hierarchy is not None and builtin_named(hierarchy) is None
 
 
 def read_amounts(column: Encoded) -> Amounts:

@@ -1,6 +1,6 @@
 """`rt.tables.tabulate`: tables whose sensitive cells are hidden for good."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
@@ -26,6 +26,7 @@ def tabulate(
     p_percent: float | None = None,
     dominance: tuple[int, float] | None = None,
     hierarchies: Mapping[str, HierarchyLike] | None = None,
+    public_labels: Sequence[str] = (),
     person: str | None = None,
     one_row_per_person: bool = False,
 ) -> ProtectedTable:
@@ -37,8 +38,11 @@ def tabulate(
         sum: The column to add up. Without it, rows are counted.
         min_count: A cell with fewer people is sensitive, unless it is empty.
         p_percent: A sum is sensitive if its second contributor could estimate the first this well.
+            It is 10 unless given; 0 turns the rule off.
         dominance: (n, k): a sum is sensitive if n people hold over k percent of it.
         hierarchies: By column, a hierarchy whose levels become subtotals.
+        public_labels: Columns whose categories anyone may know. In any other, unless a hierarchy
+            lists them, those of fewer than `min_count` people are merged into `(rare)`.
         person: The column that says which person a row is about.
         one_row_per_person: State that nobody has more than one row.
 
@@ -47,9 +51,11 @@ def tabulate(
         PrivacyError: The result did not pass the independent audit.
     """
     rules = Rules(sum is None, min_count, p_percent, dominance)
-    source = read_source(data, by, sum, hierarchies, person, one_row_per_person)
+    source = read_source(
+        data, by, sum, hierarchies, person, one_row_per_person, min_count, public_labels
+    )
     layout = lay_out(source)
-    hidden, witnesses = suppress(pose(layout, rules))
+    hidden, witnesses = suppress(pose(layout, rules, source.attested(layout.labels)))
     printed = len(layout.labels)
     texts = [
         HIDDEN if hide else source.amounts.spell(value)

@@ -1,13 +1,10 @@
 """What a protected table promises, and what its holder should know."""
 
-import numpy as np
-import polars as pl
-
-from reticent.core.errors import listed
 from reticent.core.guarantee import Guarantee
 from reticent.tables.claim import Claim
+from reticent.tables.dimensions import RARE
+from reticent.tables.rules import Rules
 
-_LABELS = "The list of categories is public. It is taken from the data, and printed in full."
 _ALONE = "No other figures from these rows are published, unless protected in the same run."
 
 
@@ -28,10 +25,11 @@ def suppression_guarantee(claim: Claim) -> Guarantee:
         "a reader who knows the rules and that empty cells are shown as 0, also one who is the "
         "only contributor to a hidden cell",
         (
-            _LABELS,
+            _labels(claim),
             _ALONE,
             "Readers do not pool what they know, know no cell that others contribute to, and do "
             "not reason from how the cheapest cells to hide were chosen.",
+            *_unlimited(rules),
             "A published cell may show what all of its people have in common.",
         ),
     )
@@ -49,7 +47,12 @@ def rounding_guarantee(claim: Claim) -> Guarantee:
         ),
         claim.source.people.description,
         "a reader who has the table and knows how it was rounded",
-        (_LABELS, "These rows are rounded once: several roundings can be averaged.", _ALONE),
+        (
+            _labels(claim),
+            "These rows are rounded once: several roundings can be averaged.",
+            _ALONE,
+            *_unlimited(claim.rules),
+        ),
     )
 
 
@@ -58,14 +61,23 @@ def holder_notes(claim: Claim) -> tuple[str, ...]:
     notes = list(source.notes)
     if rules.counts and not source.people.one_row_each:
         notes.append("The values count rows; the rules count people.")
-    if not (rules.counts or rules.p_percent or rules.dominance):
-        notes.append("No rule limits one person's share of a sum. The p% rule would.")
-    for side in source.dimensions:
-        held = pl.DataFrame({"label": side.codes, "person": source.people.codes})
-        people = np.bincount(held.unique()["label"].to_numpy())
-        if ((people > 0) & (people < rules.min_count)).any():
-            notes.append(
-                f"A category of {listed([side.name])} has fewer than {rules.min_count:g} people. "
-                "Its label is printed: merge it with another if the label itself is secret."
-            )
+    notes += _unlimited(rules)
+    notes += [
+        f"In {side.name!r}, labels that fewer than {rules.min_count:g} people hold are merged "
+        f"({side.merged:,} of them). If its categories are public, name it in --public-labels."
+        for side in source.dimensions
+        if side.merged
+    ]
     return tuple(notes)
+
+
+def _labels(claim: Claim) -> str:
+    return (
+        f"A label that fewer than {claim.rules.min_count:g} people hold is printed only if the "
+        f"holder declared it public. Any other is merged into {RARE})."
+    )
+
+
+def _unlimited(rules: Rules) -> list[str]:
+    limited = rules.counts or rules.p_percent or rules.dominance
+    return [] if limited else ["The p% rule is off: one person may make up most of a sum."]

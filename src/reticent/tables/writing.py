@@ -10,11 +10,13 @@ import polars as pl
 from reticent.check.table_audit import public_intervals
 from reticent.core.errors import PrivacyError
 from reticent.handover.manifest import write_manifest
+from reticent.handover.public_claim import README, job_claim
 from reticent.handover.staging import staged
-from reticent.io.write import as_written, read_written, write_table
+from reticent.io.write import write_table
 from reticent.tables.claim import HIDDEN, Claim
 from reticent.tables.pages import legend, readme, report
 from reticent.tables.protected import ProtectedTable
+from reticent.tables.records import TABLE, WORKBOOK, read_back, write_records
 from reticent.tables.source import VALUE
 from reticent.tables.workbook import cross_tables, reads_the_same, write_workbook
 
@@ -25,38 +27,26 @@ _EXACT_SUMS, _EXACT_COUNTS = 400, 150
 def write_folder(result: ProtectedTable, folder: Path, force: bool) -> None:
     claim, source = result.claim, result.claim.source
     with staged(folder, force) as stage:
-        write_table(result.table, stage.share / "table.csv")
-        table = _read_back(stage.share / "table.csv", result.table)
+        write_table(result.table, stage.share / TABLE)
+        table = read_back(stage.share / TABLE, result.table[:, :-1])
         cells = claim.check(table)
-        sheets, book = cross_tables(source, table), stage.share / "table.xlsx"
+        sheets, book = cross_tables(source, table), stage.share / WORKBOOK
         write_workbook(book, sheets, legend(claim), 0 if claim.base else source.amounts.decimals)
         if not reads_the_same(book, sheets):
             raise PrivacyError("The workbook differs from the audited table. Nothing was written.")
-        (stage.share / "README.html").write_text(readme(claim, result.guarantee, sheets), "utf-8")
+        page = readme(claim, result.guarantee, sheets, job_claim(stage.share, "tabulate"))
+        (stage.share / README).write_text(page, "utf-8")
         exact = _exact_intervals(claim, table)
         cells = cells.with_columns(exact)
         write_table(cells, stage.internal / "cells.csv")
         (stage.internal / "report.html").write_text(report(result, cells, bool(exact)), "utf-8")
         facts = {
-            "tables": [[source.columns[axis] for axis in span] for span in source.spans],
-            "sum": source.summed,
-            "rules": vars(claim.rules),
-            "rows_in": len(source.people.codes),
+            **write_records(claim, stage.internal),
             "cells": len(cells),
             "hidden": int((table[VALUE] == HIDDEN).sum()),
             "guarantee": asdict(result.guarantee),
         }
         write_manifest(stage, "tabulate", facts)
-
-
-def _read_back(path: Path, meant: pl.DataFrame) -> pl.DataFrame:
-    """The file's values, beside the labels as they were before formulas were made harmless."""
-    found = [column.cast(pl.String) for column in read_written(path)]
-    if [c.to_list() for c in found[:-1]] != [
-        as_written(c, ".csv").to_list() for c in meant[:, :-1]
-    ]:
-        raise PrivacyError("The file's labels differ from the table's. Nothing was written.")
-    return meant.with_columns(found[-1].alias(VALUE))
 
 
 def _exact_intervals(claim: Claim, table: pl.DataFrame) -> list[pl.Series]:

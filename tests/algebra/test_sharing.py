@@ -106,7 +106,7 @@ def test_what_stays_protected(private, protected, visits):
         protected.pipe(ops.union, anonymized(private, k=11)),
         protected.pipe(ops.segment, by="sex").pipe(ops.for_each, lambda p: p.pipe(ops.aggregate)),
         anonymized(private.pipe(ops.join, costs, on="id")),
-        anonymized(private.pipe(rt.explore.discretize, columns="age")),
+        anonymized(private.pipe(rt.explore.discretize, columns="age", method="equal-height")),
         anonymized(rows.pipe(ops.join, wards, on="ward", one_match=True)),
         anonymized(private, quasi={"sex": rt.Hierarchy.from_rows([("f", "*"), ("m", "*")])}),
     ):
@@ -118,6 +118,23 @@ def test_share_applies_the_checks_of_a_release(private, tmp_path):
     with pytest.raises(rt.PrivacyError, match="name"):
         anonymized(private, keep=["name"]).share(tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_bins_that_tell_the_largest_value_are_not_shared(private, tmp_path):
+    binned = private.pipe(rt.explore.discretize, columns="cost")
+    for plan in (anonymized(binned, quasi="cost"), binned.pipe(rt.tables.tabulate, by="cost")):
+        with pytest.raises(rt.PrivacyError, match="discretize, has edges that give away"):
+            plan.share(tmp_path)
+    assert binned.pipe(ops.fold, index=0).step["person"] == "id"
+
+
+def test_accepting_a_method_does_not_accept_names(private, tmp_path):
+    with pytest.raises(rt.PrivacyError, match="'name' looks like an identifier"):
+        private.pipe(rt.perturb.noise, columns="age", keep="name", level=0.5).share(
+            tmp_path, accept="a trial"
+        )
+    noisy = private.pipe(rt.perturb.noise, columns="age", keep=["sex", "cost"], level=0.5)
+    assert noisy.share(tmp_path, accept="a trial").table.width == 3
 
 
 def test_no_protection_inside_a_loop(private):

@@ -6,6 +6,7 @@ import pytest
 import reticent as rt
 from reticent import ops
 from reticent.algebra.packing import UnpackableError, unpack
+from reticent.io.load import TableLike
 
 
 @pytest.fixture
@@ -113,3 +114,16 @@ def test_a_store_takes_no_folder_that_is_in_use(tmp_path):
     (tmp_path / "thesis.txt").touch()
     with pytest.raises(rt.InputError, match="other files"):
         rt.Store(tmp_path)
+
+
+def test_a_folder_that_gains_a_file_makes_its_results_stale(tmp_path):
+    @rt.operator(flow="derives", version="1")
+    def counted(data: TableLike) -> int:
+        return len(list(data.iterdir()))
+
+    (folder := tmp_path / "graphs").mkdir()
+    (folder / "a.txt").touch()
+    rt.source(folder).pipe(counted).run(store=(store := rt.Store(tmp_path / "store")))
+    assert store.find().height == 1
+    (folder / "b.txt").touch()
+    assert store.find().is_empty()

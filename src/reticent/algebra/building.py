@@ -114,7 +114,7 @@ def _with_person(step: Step) -> Step:
     unit = {key: value for key, value in declared(step.data).items() if key in parameters}
     if not step.operator.protects and unit:
         person = str(unit["person"]) if "person" in unit else None
-        if obstacle(step.data, person, _by_source, alone=False):
+        if obstacle(step.data, person, _by_source, alone=False, shown=False):
             return step
     return step.but(**unit)
 

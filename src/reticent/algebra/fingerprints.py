@@ -33,6 +33,14 @@ def versions() -> str:
     return json.dumps({name: version(name) for name in _LIBRARIES} | {"source": code.hexdigest()})
 
 
+def state_of(path: Path) -> str:
+    """The checksum of a file, or of the names in a folder."""
+    if path.is_dir():
+        names = sorted(file.name for file in path.iterdir() if file.is_file())
+        return hashlib.sha256(repr(names).encode()).hexdigest()
+    return checksum(path)
+
+
 @dataclass(frozen=True)
 class Fingerprints:
     """For one run: each file is read once."""
@@ -53,11 +61,14 @@ class Fingerprints:
         return self._steps[step.key]
 
     def files(self, step: Step) -> dict[str, str]:
-        return {str(f): self._file(f) for each in walk([step]) for f in files_of(each)}
+        """A source's folder counts too, since it may gain a file."""
+        paths = [file for each in walk([step]) for file in files_of(each)]
+        paths += [each["data"] for each in step.sources() if isinstance(each["data"], Path)]
+        return {str(path): self._file(path) for path in paths}
 
     def _file(self, file: Path) -> str:
         if file not in self._files:
-            self._files[file] = checksum(file)
+            self._files[file] = state_of(file)
         return self._files[file]
 
     def _worked_out(self, step: Step) -> str:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from reticent.algebra.kinds import has_guarantee, wants_path, wants_whole
 from reticent.algebra.settings import unsettled
@@ -75,7 +76,8 @@ def _protecting(step: Step, known: Mapping[str, Standing]) -> Standing:
     if step.operator.flow != "informal" and (doubt := next(_opaque(step), None)):
         return Standing(own, step, doubt)
     alone = step.operator.flow == "differential"
-    if blocked := obstacle(step.data, unit_of(step), lambda s: _role(s, known), alone=alone):
+    role = partial(_role, known=known)
+    if blocked := obstacle(step.data, unit_of(step), role, alone=alone, shown=True):
         return Standing(
             own, blocked[0], f"{blocked[1]}, so it cannot come before {step.operator.name}"
         )

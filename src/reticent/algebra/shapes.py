@@ -20,6 +20,8 @@ def released(step: Step) -> Columns:
 def binned(step: Step, person: str | None) -> Reach:
     if person is not None and (step["columns"] is None or is_among(person, step.named("columns"))):
         return "mixed"
+    if step["edges"] is None and step["method"] == "equal-width":
+        return "extremes"
     # Without names, a column's other cells decide whether it is one of numbers.
     return "pooled" if step["edges"] is None or step["columns"] is None else "own"
 

@@ -13,13 +13,15 @@ from reticent.report.blocks import Block, Code, Facts, Notice, Section, guarante
 from reticent.report.page import render_page
 
 
-def readme(file: str, table: pl.DataFrame, guarantee: Guarantee) -> str:
+def readme(file: str, table: pl.DataFrame, guarantee: Guarantee, meta: dict[str, str]) -> str:
     facts = [("Rows", table.height), ("Columns", listed(table.columns, 40))] if table.width else []
     sections = [
         Section("What is here", [Facts([("File", file), *facts])]),  # type: ignore[list-item]
         Section("Protection", guarantee_blocks(guarantee)),
     ]
-    return render_page("About this result", "For its recipient", sections, confidential=False)
+    return render_page(
+        "About this result", "For its recipient", sections, confidential=False, meta=meta
+    )
 
 
 def report(

@@ -18,14 +18,21 @@ from reticent.algebra.share_pages import readme, report
 from reticent.algebra.sources import files_of
 from reticent.algebra.steps import Step, rewritten, walk
 from reticent.algebra.strength import columns_used, protection_of
+from reticent.algebra.units import among
+from reticent.check.release import require
+from reticent.check.shared_classes import small_classes
 from reticent.core.arguments import require_choice
 from reticent.core.errors import InputError, PrivacyError, SignatureError
 from reticent.core.guarantee import Guarantee
 from reticent.core.result import Result
+from reticent.core.table import Table
 from reticent.core.text import as_text as cells_as_text
+from reticent.core.unit import people_of
 from reticent.handover.manifest import write_manifest
 from reticent.handover.policy import PolicyLike, enforce
+from reticent.handover.public_claim import README, job_claim
 from reticent.handover.staging import INTERNAL, SHARE, require_room, staged
+from reticent.io.cells import is_plain, is_text
 from reticent.io.write import as_written, read_written, write_table
 
 if TYPE_CHECKING:
@@ -73,6 +80,8 @@ def share(written: Step, request: Request, store: "Store | None") -> Shared:
     protected = [runner.value(origin) for origin in origins]
     guarantee = _guarantee(step, origins, [result.guarantee for result in protected])
     _require_accepted(guarantee.formal, origins[0], request)
+    if not guarantee.formal:
+        _require_no_identifier(origins[0], protected[0].table)
     value = runner.value(step)
     is_figure = kinds.kind_of(step.gives) == kinds.FIGURE
     table = pl.DataFrame() if is_figure else to_table(value)
@@ -84,11 +93,13 @@ def share(written: Step, request: Request, store: "Store | None") -> Shared:
             labels = [column for origin in origins for column in origin.named("quasi", "by")]
             write_table(table, stage.share / name, text_columns=labels)
             _require_unchanged(table, stage.share / name)
-        (stage.share / "README.html").write_text(readme(name, table, guarantee), "utf-8")
+        classes = _recounted(step, table, stage.share / name)
+        page = readme(name, table, guarantee, job_claim(stage.share, "plan", classes))
+        (stage.share / README).write_text(page, "utf-8")
         evidence = report(step, guarantee, protected, request.accept, allowed)
         (stage.internal / _REPORT).write_text(evidence, "utf-8")
         facts = {"date": date.today().isoformat(), "plan": as_text(step).splitlines()}
-        facts_of_use = {"accept": request.accept, "policy": allowed}
+        facts_of_use = {"accept": request.accept, "policy": allowed, **classes}
         write_manifest(stage, "plan", {**facts, "guarantee": asdict(guarantee), **facts_of_use})
     folder = request.folder
     return Shared(
@@ -137,6 +148,21 @@ def _require_accepted(formal: bool, origin: Step, request: Request) -> None:
         )
 
 
+def _require_no_identifier(origin: Step, table: pl.DataFrame) -> None:
+    """`accept` is for the method's risk, and not for a name that it passes on."""
+    from reticent.risk.identifiers import detect
+
+    rows, kept = Table(table), among(origin.named("keep", "marginals"))
+    people = people_of(rows, None, True)
+    for cells in table:
+        passed_on = is_text(cells.dtype) or (kept(cells.name) and is_plain(cells))
+        if passed_on and (found := detect(rows.column(cells.name), people)):
+            raise PrivacyError(
+                f"Column {cells.name!r} looks like an identifier: {found.reason}. Nothing was "
+                f"written. Leave it out of {origin.operator.name}."
+            )
+
+
 def _guarantee(step: Step, origins: Sequence[Step], given: Sequence[Guarantee]) -> Guarantee:
     """It is shared, so it names steps but not their settings, which may quote private values."""
     promises = [promise for each in given for promise in each.promises]
@@ -161,6 +187,17 @@ def _guarantee(step: Step, origins: Sequence[Step], given: Sequence[Guarantee]) 
         assumptions=tuple(dict.fromkeys(line for each in given for line in each.assumptions)),
         formal=all(each.formal for each in given),
     )
+
+
+def _recounted(step: Step, table: pl.DataFrame, file: Path) -> dict[str, Any]:
+    """Count the classes of a generalized table in its file, and give the claim for `verify`."""
+    quasi = step.named("quasi") if step.operator.flow == "k" else []
+    if not quasi or list(standings(step)[step.key].origins) != [step.key]:
+        return {}
+    k = protection_of([step]).k or 1
+    places = [table.columns.index(Table(table).resolve(name)) for name in quasi]
+    require(small_classes(read_written(file), places, k), "Nothing was shared.")
+    return {"classes": {"file": file.name, "k": k, "quasi": places}}
 
 
 def _require_unchanged(table: pl.DataFrame, file: Path) -> None:

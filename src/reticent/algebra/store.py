@@ -14,7 +14,7 @@ from typing import Any
 import polars as pl
 
 from reticent.algebra.explaining import as_text, signature_of
-from reticent.algebra.fingerprints import Fingerprints, versions
+from reticent.algebra.fingerprints import Fingerprints, state_of, versions
 from reticent.algebra.flow import standings
 from reticent.algebra.ops.patterns import at_least
 from reticent.algebra.packing import UnpackableError, pack, unpack
@@ -162,7 +162,7 @@ class Store:
 def _is_current(inputs: str, made_with: str, seen: dict[str, str | None]) -> bool:
     def now(file: str) -> str | None:
         if file not in seen:
-            seen[file] = checksum(Path(file)) if Path(file).is_file() else None
+            seen[file] = state_of(Path(file)) if Path(file).exists() else None
         return seen[file]
 
     return made_with == versions() and all(now(f) == was for f, was in json.loads(inputs).items())

@@ -39,12 +39,12 @@ def reach(step: Step, person: str | None) -> Reach:
 
 
 def obstacle(
-    last: Step, person: str | None, role: Callable[[Step], str], *, alone: bool
+    last: Step, person: str | None, role: Callable[[Step], str], *, alone: bool, shown: bool
 ) -> tuple[Step, str] | None:
     """The step that keeps these rows from being people's own, each once, and why.
 
     `role` calls a step "public", "raw" or "doubtful". With `alone`, no person's rows may even
-    depend on another's.
+    depend on another's. With `shown`, their labels are to be shared.
     """
     waiting, seen = [last], set()
     while waiting:
@@ -60,6 +60,8 @@ def obstacle(
         how = reach(step, person)
         if how == "mixed" or not isinstance(step.data, Step):
             return step, "may repeat a person's rows, or mix those of different people"
+        if shown and how == "extremes":
+            return step, "has edges that give away the extreme values unless you set `edges`"
         if alone and how not in ("own", "both"):
             return step, "lets one person's rows depend on other people's"
         waiting.append(step.data)

@@ -50,6 +50,4 @@ def _recount(
                 raise PrivacyError(f"{file}: {failures[0]}")
             rest = "k in people, and any model on a sensitive column: they need the source."
             return [f"{file}: k = {k}, counted in rows."], [rest]
-    return [], [
-        "The guarantee itself: it rests on how the files were made, which they do not show."
-    ]
+    return [], ["The guarantee itself: it rests on how the files were made."]

@@ -111,6 +111,12 @@ def test_repeats_lopsided_sets_and_spellings(dealer):
         assert rehearse(intersection_size, inputs, dealer=dealer) == {"a": 1, "b": 1}
 
 
+def test_keys_in_several_blocks_keep_their_order(monkeypatch):
+    monkeypatch.setattr("reticent.joint.intersecting._BLOCK", 7)
+    found = rehearse(intersection, {"a": range(100, 200), "b": range(150, 300)})
+    assert found["a"] == found["b"] == [str(key) for key in range(150, 200)]
+
+
 def test_three_holders_intersect_with_a_dealer():
     inputs = {"a": range(0, 60, 2), "b": range(0, 60, 3), "c": range(0, 60, 5)}
     assert rehearse(intersection, inputs, dealer=True)["c"] == ["0", "30"]

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -183,6 +184,20 @@ def test_the_relay_refuses_what_it_should(relay):
         assert client.delete(f"{PLACE}?wait=soon").status_code == 400
         assert client.put(PLACE, content=b"x").status_code == 204
         assert [client.delete(PLACE).content for _ in range(2)] == [b"x", b""]
+
+
+def test_a_relay_that_is_not_there(tmp_path, pinned, relay):
+    path = pinned(job("custom"))
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        for via, message in [
+            (f"http://127.0.0.1:{deaf.getsockname()[1]}", "cannot be reached"),
+            (f"{relay}/elsewhere", "status 404"),
+            ("ftp://127.0.0.1", "looks like http"),
+        ]:
+            meeting = rt.joint.connect(path, identity=tmp_path / "north", via=via, timeout=0.3)
+            with pytest.raises(rt.ReticentError, match=message), meeting:
+                pass
 
 
 def test_the_relay_limits_rate_and_room_and_forgets():

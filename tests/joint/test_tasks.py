@@ -170,6 +170,16 @@ def test_linear_svm(learn):
     assert result.model.weights.tolist() == pytest.approx(expected, abs=1e-6)
 
 
+def test_the_hardest_svm_is_alike_over_columns_and_rows():
+    frame = POOLED.with_columns(ill=pl.Series(np.where(POOLED["age"] > 50, "yes", "no")))
+    parts, joined = by_columns(frame)
+    keys = {"variables": VARIABLES, "target": "ill", "c": 100}
+    split = rt.joint.trial(job("svm", dealer=True, key="id", holds=HOLDS, **keys), parts)
+    assert split.model.weights == pytest.approx(
+        over_rows("svm", joined, **keys).model.weights, abs=1e-6
+    )
+
+
 def test_kernel_svm_learns_a_ring():
     inside = (pl.col("age") - 50) ** 2 / 2500 + (pl.col("sugar") - 10) ** 2 / 100 < 0.3
     frame = POOLED.drop_nulls().with_columns(

@@ -83,11 +83,16 @@ def _counts(rows: Aligned, columns: Ints, conditions: Ints) -> Words:
     """Shares of the number of rows with a 1 in each column and in all of each condition's."""
     counts = np.zeros((len(columns), len(conditions)), np.uint64)
     height = max(1, _BLOCK_CELLS // (len(columns) + len(conditions)))
+    # Conditions that start alike share the product of their start.
+    steps, places = [], np.zeros(len(conditions), np.int64)
+    for column in conditions.T:
+        pairs, places = np.unique(np.column_stack([places, column]), axis=0, return_inverse=True)
+        steps.append(pairs.T)
     for start in range(0, len(rows.cells), height):
         cells, met = rows.cells[start : start + height], rows.present[start : start + height]
-        for places in conditions.T:
-            met = rows.shares.times(met, cells[:, places])
-        counts += rows.shares.cross(cells[:, columns], met)
+        for earlier, column in steps:
+            met = rows.shares.times(met[:, earlier], cells[:, column])
+        counts += rows.shares.cross(cells[:, columns], met)[:, places]
     return counts
 
 

@@ -5,6 +5,7 @@ its own, after which equal keys are equal points and the rest look random.
 """
 
 import os
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import blake2b
@@ -22,6 +23,7 @@ Item = TypeVar("Item")
 _PRIME = 2**255 - 19
 _POINT = 32
 _BLOCK = 2048
+_OWN_CORE = 0.7
 
 
 def common_count(party: Party, keys: Sequence[str]) -> int:
@@ -83,9 +85,19 @@ def on_curve(keys: Sequence[str]) -> list[bytes]:
 
 
 def _in_blocks(work: Callable[[Sequence[Item]], list[bytes]], items: Sequence[Item]) -> list[bytes]:
-    blocks = (items[start : start + _BLOCK] for start in range(0, len(items), _BLOCK))
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        return list(chain.from_iterable(pool.map(work, blocks)))
+    starts, done = iter(range(0, len(items), _BLOCK)), {}
+
+    def labour(worker: int) -> None:
+        for start in starts:
+            wall, busy = time.monotonic(), time.thread_time()
+            done[start] = work(items[start : start + _BLOCK])
+            # A further thread with no core of its own only contends for the interpreter.
+            if worker and time.thread_time() - busy < _OWN_CORE * (time.monotonic() - wall):
+                return
+
+    with ThreadPoolExecutor(workers := min(os.cpu_count() or 1, 8)) as pool:
+        list(pool.map(labour, range(workers)))
+    return list(chain.from_iterable(done[start] for start in sorted(done)))
 
 
 def _send(party: Party, peer: str, points: Sequence[bytes]) -> None:

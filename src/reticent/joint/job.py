@@ -92,7 +92,8 @@ class Job(BaseModel):
     scale: Flag = True
     rounds: Whole | None = None
     seed: Annotated[int, Field(ge=0, lt=2**32, strict=True)] = 0
-    c: Annotated[Positive, Field(ge=1e-6, le=1e6)] = 1.0
+    # Above this, the rounding of the totals would show in the weights.
+    c: Annotated[Number, Field(ge=1e-6, le=100)] = 1.0
     kernel: Literal["linear", "rbf"] = "linear"
     gamma: Positive = 1.0
     random_features: Annotated[Whole, Field(lt=MAX_SVM_TERMS)] = 100

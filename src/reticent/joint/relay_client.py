@@ -11,6 +11,8 @@ from reticent.joint.mailboxes import pause
 
 _BUSY = (429, 502, 503, 504, 507)
 _LONGEST_WAIT = 20.0
+# A mistyped address should not cost the whole timeout.
+_FIRST_CONTACT = 10.0
 
 
 class Relay:
@@ -21,11 +23,11 @@ class Relay:
             base = httpx.URL()
         if base.scheme not in ("http", "https") or not base.host or (base.port or 0) >= 2**16:
             raise InputError("A relay's address looks like http://HOST:PORT or https://HOST.")
-        self._timeout = timeout
+        self._timeout, self._patience = timeout, min(timeout, _FIRST_CONTACT)
         self._client = httpx.Client(
             base_url=base,
             trust_env=False,
-            timeout=httpx.Timeout(timeout, read=timeout + _LONGEST_WAIT),
+            timeout=httpx.Timeout(timeout + _LONGEST_WAIT, connect=_FIRST_CONTACT),
             headers={"accept-encoding": "identity"},
         )
 
@@ -47,6 +49,7 @@ class Relay:
             try:
                 with self._client.stream(method, f"v1/{path}", content=body) as reply:
                     if reply.status_code in (200, 204):
+                        self._patience = self._timeout
                         return _body(reply) or None
                     if reply.status_code not in _BUSY:
                         raise RunError(
@@ -56,7 +59,9 @@ class Relay:
                     fault = f"is busy or full (status {reply.status_code})"
             except httpx.TransportError as error:
                 fault = f"cannot be reached ({error or type(error).__name__})"
-            if (waited := time.monotonic() - start) >= self._timeout:
+            if (waited := time.monotonic() - start) >= self._patience:
+                # Taking leave of the others must not wait all over again.
+                self._patience = 0
                 raise RunError(f"The relay {fault}. Check its address and that it is running.")
             pause(waited + 0.2)
 

@@ -22,7 +22,7 @@ from reticent.mine.totals.records import Categorical, Records, Variable, require
 from reticent.mine.totals.source import ONE, Source, fixed, summing
 
 ROUNDS = 5000
-_SETTLED = 2e-8
+_SETTLED = 1e-8
 _FLAT = 0.2
 _MOST_TRIES = 30
 

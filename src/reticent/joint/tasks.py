@@ -77,7 +77,8 @@ TASKS = {
         "learning.kmeans",
         "clusters variables",
         f"start scale rounds seed {_MODEL} {_SPLIT}",
-        "each cluster's size and sums in each round, so also the sums of the rows that moved",
+        "each cluster's size and sums in each round. Two rounds differ by the rows that moved, so "
+        "without noise a row that moves alone shows its values, though not whose it is",
     ),
     "svm": Task(
         "learning.support_vectors",

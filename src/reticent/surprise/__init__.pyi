@@ -2,10 +2,6 @@ from .beliefs import Beliefs as Beliefs
 from .beliefs import load_beliefs as load_beliefs
 from .community_mining import Communities as Communities
 from .community_mining import communities as communities
-from .discreet_mining import SubgroupMean as SubgroupMean
-from .discreet_mining import discreet_communities as discreet_communities
-from .discreet_mining import discreet_subgroups as discreet_subgroups
-from .discreet_mining import discreet_tiles as discreet_tiles
 from .discretion import Discreet as Discreet
 from .graph import Graph as Graph
 from .graph import Subgraph as Subgraph
@@ -16,6 +12,10 @@ from .matrix_model import MatrixBeliefs as MatrixBeliefs
 from .matrix_model import Tile as Tile
 from .matrix_model import matrix_beliefs as matrix_beliefs
 from .plotting import figure as figure
+from .secret_cluster import SubgroupMean as SubgroupMean
+from .secret_cluster import discreet_subgroups as discreet_subgroups
+from .secret_items import discreet_tiles as discreet_tiles
+from .secret_subgraph import discreet_communities as discreet_communities
 from .subgroup_mining import SurprisingSubgroups as SurprisingSubgroups
 from .subgroup_mining import subgroups as subgroups
 from .tiling import Tiles as Tiles

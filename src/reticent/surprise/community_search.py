@@ -9,11 +9,14 @@ import numpy as np
 from reticent.core.arrays import Floats, Ints
 from reticent.mine.every_core import on_every_core
 from reticent.surprise._communities import SEED_SIZE, Landscape, climb, rate_seeds
+from reticent.surprise.beliefs import generator
 from reticent.surprise.graph import Graph, Subgraph
 from reticent.surprise.graph_model import GraphBeliefs
 from reticent.surprise.lazy import leaders
 
-_CLIMBS, _WIDE_CLIMBS, _STARTS, _FINALISTS = 10, 4, 1000, 3
+# The nodes that a climb starts with, and the number of climbs.
+_DENSE, _SPARSE = (SEED_SIZE, 10), (1, 30)
+_WIDE_CLIMBS, _STARTS, _FINALISTS = 4, 1000, 3
 _PIECE = 4096
 _NOTHING = 1e-6
 
@@ -48,9 +51,9 @@ class CommunitySearch:
                 if dense:
                     centres = leaders(promise, partial(self._rate, land), _STARTS)
                 else:
-                    seen = beliefs.members.sum(axis=0)
-                    centres = np.argsort(-self._degrees / (1 + seen), stable=True)[:_STARTS]
-                found += self._summits(land, centres, SEED_SIZE if dense else 1, _CLIMBS)
+                    # No neighbourhood hints at a sparse set: start at the ends of some edges.
+                    centres = generator(len(beliefs.known)).choice(self._neighbours, _STARTS)
+                found += self._summits(land, centres, *(_DENSE if dense else _SPARSE))
                 if dense:
                     # A large community may have no small part that stands out.
                     hubs = np.argsort(-promise * self._degrees, stable=True)[:_STARTS]
@@ -90,7 +93,7 @@ class CommunitySearch:
         return scores
 
     def _summits(self, land: Landscape, centres: Ints, size: int, climbs: int) -> list[Subgraph]:
-        """The best of several climbs, none of which starts where an earlier one ended."""
+        """The best of several climbs, none of which starts in a dense set found before."""
         covered, summits = np.zeros(len(self._graph), np.bool_), []
         for centre in centres:
             if covered[centre]:
@@ -98,7 +101,7 @@ class CommunitySearch:
             around = self._seeds[self._ends[centre] : self._ends[centre + 1]]
             around = around[: min(size, self._max_size) - 1]
             score, summit = self._climb(land, np.append(centre, around), 0)
-            covered[summit.nodes] = True
+            covered[summit.nodes if land.sign > 0 else centre] = True
             if score > _NOTHING:
                 summits.append((score, summit))
             if not (climbs := climbs - 1):

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core.arguments import require_choice
+from reticent.core.arrays import Ints
 from reticent.core.errors import PrivacyError
 from reticent.core.guarantee import Guarantee
 from reticent.core.result import Result
@@ -78,6 +79,10 @@ def levels(low: int, high: int) -> list[int]:
     return sorted({round(at) for at in np.linspace(low, high, _LEVELS)}) if low <= high else []
 
 
+def mostly_in(members: Ints, secret: Ints) -> bool:
+    return bool(2 * np.isin(members, secret).sum() > len(members))
+
+
 def release(
     candidates: Iterable[Pattern],
     prior: Beliefs[Any, Any],
@@ -112,8 +117,12 @@ def release(
         )
 
     def acceptable(option: _Option) -> bool:
-        harmless = not any(map(tactics.is_secret, option.patterns))
-        return option.information > 1 and harmless and limit.allows(reading(option.beliefs))
+        if option.information <= 1 or any(map(tactics.is_secret, option.patterns)):
+            return False
+        after = secret(option.beliefs)
+        # A loose bound would let what was merely likely become certain.
+        given_away = np.equal(after.surprise, 0) & np.not_equal(before.surprise, 0)
+        return not given_away.any() and limit.allows(limit.reading(before, after))
 
     if not limit.allows(start := reading(prior)):
         raise PrivacyError(
@@ -148,7 +157,7 @@ def _told(action: str, earlier: _Option, pattern: Any) -> _Option:
 def _guarantee(limit: Limit, aspect: str, prior: Beliefs[Any, Any]) -> Guarantee:
     """It travels with the patterns, so it does not say what the secret is about."""
     return Guarantee(
-        ("Every pattern is true.", limit.promise(aspect)),
+        ("Every pattern is true, and none settles the secret.", limit.promise(aspect)),
         unit="the holder's secret; nothing else that the patterns tell of people is limited",
         against=f"{prior!r}, and nothing else",
         assumptions=(

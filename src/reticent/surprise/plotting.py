@@ -18,7 +18,7 @@ from reticent.surprise.graph_model import GraphBeliefs
 from reticent.surprise.subgroup_mining import SurprisingSubgroups
 from reticent.surprise.tiling import Tiles
 
-_PATTERNS, _LINES, _CELLS = 12, 60, 1000
+_PATTERNS, _LINES, _LABELS, _CELLS = 12, 60, 150, 1000
 _COLOURS = [*PALETTE[:7], "#7B3294", "#8C510A", "#A6D854", "#1B3A6B", "#FB9A99"]
 
 
@@ -68,9 +68,9 @@ def _tiles(found: Tiles, steps: list[int]) -> Chart:
         (np.ones(len(baskets.codes), np.bool_), baskets.codes, baskets.starts), found.beliefs.shape
     )
     blocks = [(tile.columns, tile.rows) for tile in shown]
-    chart = Chart(9, 2 + 0.15 * min(len(_ordered([tile.columns for tile in shown])), _LINES))
+    chart = Chart(9, 2 + 0.15 * min(len(_ordered([tile.columns for tile in shown])), _LABELS))
     axes, items = _matrix(chart, csr_array(ones.T), blocks, steps, "tile")
-    if len(items) <= _LINES:
+    if len(items) <= _LABELS:
         axes.set_yticks(
             range(len(items)), [_short(str(item)) for item in baskets.labels.gather(items)]
         )

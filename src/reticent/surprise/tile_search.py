@@ -44,6 +44,16 @@ class TileCode:
         listing = gammaln(cells + 2) - gammaln(zeros + 1) - gammaln(cells - zeros + 1)
         return np.asarray(self.exact(heights, widths) + listing / BIT * (zeros > 0))
 
+    def merit(
+        self, bits: Floats | float, heights: Ints | int, widths: int, zeros: Ints | int
+    ) -> Floats:
+        """Interestingness, but no more than with the exceptions' length taken off the information.
+
+        Listing noise tells about a bit for each bit, which would flatter a tile that tells less.
+        """
+        exact, noisy = self.exact(heights, widths), self.noisy(heights, widths, zeros)
+        return np.asarray(np.minimum(bits / noisy, (bits - noisy + exact) / exact))
+
     def of(self, tile: Tile) -> float:
         return float(self.noisy(len(tile.rows), len(tile.columns), len(tile.zeros)))
 
@@ -83,7 +93,7 @@ class TileSearch:
                 return
             if noisy:
                 options = [self._grown(tile, beliefs) for tile in options]
-                options.sort(key=lambda tile: -beliefs.information(tile) / self.code.of(tile))
+                options.sort(key=lambda tile: -self._merit(tile, beliefs))
             yield options[0]
             beliefs = beliefs.update(options[0])
             self._forget(costs, options[0])
@@ -124,10 +134,14 @@ class TileSearch:
         for item in tile.columns:
             costs[self._ends[item] + np.flatnonzero(inside[self._holding(item)])] = 0
 
+    def _merit(self, tile: Tile, beliefs: MatrixBeliefs) -> float:
+        sizes = len(tile.rows), len(tile.columns), len(tile.zeros)
+        return float(self.code.merit(beliefs.information(tile), *sizes))
+
     def _grown(self, tile: Tile, beliefs: MatrixBeliefs) -> Tile:
         """Choose the best items for the baskets, and the best baskets for the items, in turn."""
         sides = [tile.rows, tile.columns]
-        score, zeros = beliefs.information(tile) / self.code.of(tile), 0
+        score, zeros = self._merit(tile, beliefs), 0
         side, idle = 1, 0
         while idle < 2:
             fixed = sides[1 - side]
@@ -138,10 +152,10 @@ class TileSearch:
             logits = beliefs.logits(*(lines[:, None], fixed)[:: -1 if side else 1])
             gains = -log_expit(np.where(ones, logits, -logits)).sum(axis=1) / BIT
             gaps = len(fixed) - ones.sum(axis=1)
-            price = score * np.log2(len(sides[0]) * len(sides[1]) / (zeros + 1))
+            price = max(score, 1) * np.log2(len(sides[0]) * len(sides[1]) / (zeros + 1))
             order = np.argsort(price * gaps - gains, stable=True)
             sizes, missing = np.arange(1, len(order) + 1), gaps[order].cumsum()
-            scores = gains[order].cumsum() / self.code.noisy(sizes, len(fixed), missing)
+            scores = self.code.merit(gains[order].cumsum(), sizes, len(fixed), missing)
             scores[: (self._min_length if side else self.min_count) - 1] = 0
             if scores.max(initial=0) > score * (1 + _NOTHING):
                 last = int(scores.argmax())

@@ -13,7 +13,7 @@ from reticent.io.lists import as_lists
 from reticent.mine._itemset_arrays import expand
 from reticent.mine.every_core import on_every_core
 
-_FEW_ITEMS, _FEW_ROWS, _MANY_ROWS = 100_000, 20_000, 200_000
+_FEW_ITEMS, _FEW_ROWS, _MANY_ROWS = 100_000, 20_000, 1_000_000
 
 
 class Batch(NamedTuple):

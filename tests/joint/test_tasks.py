@@ -116,6 +116,9 @@ def test_regressions():
     found = result.table["coefficient"].to_list()
     assert found == pytest.approx([*expected.intercept_, *expected.coef_[0]], abs=1e-6)
     assert not result.warnings
+    rare = frame.filter((pl.col("ward") != "c") | (pl.col("ill") == "no") | (pl.col("age") > 90))
+    assert rare.filter(ward="c", ill="yes").height in range(1, 11)
+    assert over_rows("logistic-regression", rare, variables=VARIABLES, target="ill").warnings
     assert over_rows("linear-regression", frame[:15], **keys).warnings
 
 

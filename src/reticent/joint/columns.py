@@ -6,7 +6,7 @@ asked from the tally's bound arguments, and works out the same totals on shares.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from inspect import getclosurevars
 from typing import Any, TypeAlias
 
@@ -28,8 +28,8 @@ from reticent.mine.totals.records import Categorical, Numeric, Records, Variable
 from reticent.mine.totals.source import ONE, Request, Totals, fixed
 
 _BLOCK_CELLS = 2**20
-# An SVM's terms keep 22 bits, its margins 61, and its shortfalls two limbs of 18.
-_TERM, _MARGIN, _LIMB = 22, 61, 18
+# An SVM's terms keep 26 bits, its margins 61, and its shortfalls three limbs of 14.
+_TERM, _MARGIN, _LIMB, _LIMBS = 26, 61, 14, 3
 _MOST_SVM_ROWS = 2 ** (62 - _TERM - _LIMB) - 1
 
 
@@ -203,10 +203,14 @@ def slopes(holding: Holding, terms: Terms) -> Opening:
         margins = signed @ _agreed(rows, weights / bound * 2 ** (_MARGIN - _TERM))
         excess = margins - shares.known(2**_MARGIN // bound)
         short = -shares.times(shares.negative(excess), excess)
-        high = shares.shifted(short, _MARGIN - _LIMB)
-        low = shares.shifted(short - (high << (_MARGIN - _LIMB)), _MARGIN - 2 * _LIMB)
-        coarse, fine = shares.cross(np.stack([high, low], axis=1), signed)
-        pull = shares.open_numbers(coarse + shares.shifted(fine, _LIMB))
+        limbs = []
+        for place in range(1, _LIMBS + 1):
+            limbs.append(shares.shifted(short, bits := _MARGIN - place * _LIMB))
+            short = short - (limbs[-1] << bits)
+        sums = shares.cross(np.stack(limbs[::-1], axis=1), signed)
+        pull = shares.open_numbers(
+            reduce(lambda low, high: high + shares.shifted(low, _LIMB), sums)
+        )
         return fixed(pull / 2 ** (_TERM + _LIMB) * bound)
 
     def source(party: Party) -> Shared:

@@ -78,8 +78,9 @@ def logistic_regression(holding: Holding) -> Play:
         answers.append(totals)
         if len(answers) != 2:
             return totals[:0]
-        counts = 4 * totals // ONE
-        sizes, excess = counts[: design.width], 2 * answers[0] // ONE
+        slopes, curvatures = sorted(answers, key=len)
+        counts = 4 * curvatures // ONE
+        sizes, excess = counts[: design.width], 2 * slopes // ONE
         classes = np.stack([sizes + excess, sizes - excess])[:, _counting_terms(design)] // 2
         return np.concatenate([counts[_counting_products(design)], classes], axis=None)
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal, get_args
 
+import numpy as np
 import polars as pl
 
 from reticent.core.arguments import names, require_choice, require_number
@@ -154,13 +156,21 @@ def _shorten(
         codes = [dimensions[name].rungs[level].codes[leaves[name]] for name, level in at.items()]
         return cells_of(codes, [size(*pair) for pair in at.items()], parts).first
 
+    @cache
+    def evenness(name: str, level: int) -> float:
+        shares = np.bincount(facts.codes(name, level), facts.counts) / len(facts.source)
+        return float(-shares @ np.log(shares) / np.log(max(len(shares), 2)))
+
     def cost(name: str) -> tuple[float, ...]:
         level, top = levels[name], dimensions[name].top
         values = size(name, level)
         if strategy == "fewest-rows":
             return values == 1, len(cells(name)), -values
         rank = priority.index(name) if name in priority else len(priority)
-        return values == 1, rank, level / top, level + 1 == top, -values
+        if level + 1 < top:
+            return values == 1, rank, 0, level / top, -values
+        # Removal comes last, and takes what is already blurred or nearly constant first.
+        return values == 1, rank, 1, level == 0, evenness(name, level)
 
     # Each round goes on from the last one's cells, which are ever fewer.
     while (parts := len(first := cells())) > most:

@@ -15,7 +15,7 @@ from reticent.explore.plots.values import is_quantity
 from reticent.hierarchies.spans import parse_spans
 from reticent.report.figures import INK, MUTED, Chart
 
-_BARS = 20
+_BARS, _BARS_IN_A_GRID = 20, 11
 _QUANTILES = 1_000
 _MARKED = 100
 _OUTLIERS = 300
@@ -68,7 +68,8 @@ def _bars(axes: Axes, scene: Scene, name: str) -> None:
         counts.append(dict(zip(column.values.fill_null(MISSING), shares.tolist(), strict=True)))
     every = dict.fromkeys(label for each in counts for label in each)
     labels = sorted(every, key=lambda label: -max(each.get(label, 0) for each in counts))
-    shown, rest = labels[:_BARS], labels[_BARS:]
+    most = _BARS if len(scene.columns) <= 3 else _BARS_IN_A_GRID
+    shown, rest = labels[:most], labels[most:]
     if isinstance(dtype := scene.table.frame.schema[name], pl.Enum):
         ranks = {label: at for at, label in enumerate(dtype.categories)}
         shown.sort(key=lambda label: ranks.get(label, len(ranks)))

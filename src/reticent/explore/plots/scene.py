@@ -172,5 +172,5 @@ def panels(count: int, width: float = 6.4, height: float = 3.6) -> tuple[Chart, 
     """A grid of axes, which for one is of the given size."""
     across = 2 if count == 4 else min(count, 3 if count <= 12 else 6)
     down = -(-count // across)
-    chart = Chart(max(width, 2.4 * across), height if down == 1 else 2.2 * down + 0.4)
+    chart = Chart(max(width, 2.9 * across), height if down == 1 else 2.2 * down + 0.4)
     return chart, [chart.panel(down, across, at + 1) for at in range(count)]

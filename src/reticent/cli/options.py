@@ -35,4 +35,12 @@ Missing: TypeAlias = Annotated[
     ),
 ]
 Sheet: TypeAlias = Annotated[str | None, Parameter(help="The sheet of a workbook to read.")]
+Spark: TypeAlias = Annotated[
+    str | None,
+    Parameter(help="Run on this Spark master, such as `spark://host:7077`. It reads Parquet."),
+]
+Stream: TypeAlias = Annotated[
+    bool,
+    Parameter(negative=(), help="Stream the file in bounded memory, as a folder of Parquet is."),
+]
 Force: TypeAlias = Annotated[bool, Parameter(negative=(), help="Replace the output if it exists.")]

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import reticent as rt
-from reticent.cli.options import Force
+from reticent.cli.options import Force, Spark, Stream
 
 
 def command(
@@ -16,10 +16,12 @@ def command(
     output: Annotated[Path, Parameter(alias="-o")],
     data: Path | None = None,
     after: Path | None = None,
-    format: str = "csv",
+    format: str | None = None,
     policy: Annotated[tuple[Path, ...], Parameter(negative=(), show_default=False)] = (),
     recipient: str | None = None,
     purpose: str | None = None,
+    spark: Spark = None,
+    stream: Stream = False,
     force: Force = False,
 ) -> None:
     """Make a checked release of a table, and its report.
@@ -37,11 +39,11 @@ def command(
     output
         The folder to write to.
     data
-        A file to use in place of the recipe's `data`.
+        A file, or a folder of Parquet, to use in place of the recipe's `data`.
     after
         The folder of the latest earlier release about the same people.
     format
-        csv, tsv, csv.gz, tsv.gz, parquet or xlsx.
+        csv (the default), tsv, csv.gz, tsv.gz, parquet or xlsx. A large table becomes Parquet.
     policy
         A policy that must allow the release, besides the recipe's own. It may be repeated.
     recipient
@@ -59,5 +61,7 @@ def command(
         policy=policy or None,
         recipient=recipient,
         purpose=purpose,
+        spark=spark,
+        stream=stream,
     )
     print(done.summary())

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from reticent.cli.options import Force, Missing, Names, Person, Sheet
+from reticent.cli.options import Force, Missing, Names, Person, Sheet, Spark, Stream
 
 
 def command(
@@ -22,6 +22,8 @@ def command(
     missing: Missing = (),
     sheet: Sheet = None,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    spark: Spark = None,
+    stream: Stream = False,
     force: Force = False,
 ) -> None:
     """Measure how exposed the people in a table are.
@@ -52,6 +54,7 @@ def command(
     output
         A report (.html), the figures (.json), or one row per class (.csv, .xlsx, .parquet).
     """
+    from reticent.engine.choosing import opened
     from reticent.io.output import check_target
     from reticent.risk.assessment import assess
     from reticent.risk.saving import ENDINGS, save
@@ -59,18 +62,19 @@ def command(
     if output:
         inputs = [data, against] if against else [data]
         check_target(output, force=force, inputs=inputs, endings=ENDINGS)
-    result = assess(
-        data,
-        quasi=quasi,
-        sensitive=sensitive,
-        person=person,
-        weight=weight,
-        against=against,
-        k=k,
-        max_set_size=max_set_size,
-        missing=missing,
-        sheet=sheet,
-    )
+    with opened(data, spark, stream) as table:
+        result = assess(
+            table,
+            quasi=quasi,
+            sensitive=sensitive,
+            person=person,
+            weight=weight,
+            against=against,
+            k=k,
+            max_set_size=max_set_size,
+            missing=missing,
+            sheet=sheet,
+        )
     print(result.summary())
     if output:
         save(result, output, force=force)

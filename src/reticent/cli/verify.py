@@ -3,9 +3,10 @@
 from pathlib import Path
 
 import reticent as rt
+from reticent.cli.options import Spark
 
 
-def command(folder: Path, /) -> None:
+def command(folder: Path, /, *, spark: Spark = None) -> None:
     """Recount a release's guarantee from its files.
 
     Exits with 1 if a file was edited or the guarantee fails. Example:
@@ -17,6 +18,6 @@ def command(folder: Path, /) -> None:
     Parameters
     ----------
     folder
-        The folder that `release` wrote, or its `share/` alone.
+        The folder that `release`, `tabulate` or a plan wrote, or its `share/` alone.
     """
-    print(rt.verify(folder).summary())
+    print(rt.verify(folder, spark=spark).summary())

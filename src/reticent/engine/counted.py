@@ -75,9 +75,9 @@ class CountedPeople(People):
         return super().weights * self.repeats
 
 
-def repeats_of(people: People) -> Ints | None:
+def repeats_of(rows: People | Origin) -> Ints | None:
     """None where every line is one row."""
-    return people.repeats if isinstance(people, CountedPeople) else None
+    return rows.repeats if isinstance(rows, CountedPeople | Lines) else None
 
 
 def rows_by(codes: Codes, size: int, repeats: Ints | None, chosen: Mask | None = None) -> Ints:

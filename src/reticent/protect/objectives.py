@@ -7,6 +7,8 @@ from typing import Protocol
 import numpy as np
 
 from reticent.core.arrays import Codes, Floats, Ints, Mask
+from reticent.core.limits import MAX_ROWS
+from reticent.engine.counted import repeats_of, rows_by
 from reticent.hierarchies.ladder import Ladder, Level
 from reticent.protect.frequency import LevelTable, by_level
 from reticent.protect.problem import Problem
@@ -49,7 +51,13 @@ def overall_loss(column_losses: Sequence[float], importances: Sequence[float]) -
 
 
 def discernibility(kept_sizes: Ints, rows_in: int) -> int:
-    return int(kept_sizes @ kept_sizes) + rows_in * (rows_in - int(kept_sizes.sum()))
+    return _squares(kept_sizes, rows_in) + rows_in * (rows_in - int(kept_sizes.sum()))
+
+
+def _squares(sizes: Ints, rows: int) -> int:
+    # Those of billions of rows outgrow 64 bits.
+    wide = sizes if rows <= MAX_ROWS else sizes.astype(object)
+    return int(wide @ wide)
 
 
 def _steps(ladder: Ladder) -> int:
@@ -65,13 +73,15 @@ def _counts(ladder: Ladder, rows: Mask | None) -> Ints:
     column = ladder.column
     if rows is None:
         return column.counts
-    return column.counts - np.bincount(column.codes[~rows], minlength=len(column.values))
+    return column.counts - rows_by(
+        column.codes, len(column.values), repeats_of(column.origin), ~rows
+    )
 
 
 def share_saved(ladder: Ladder, level: int, kept: Mask) -> float:
     """What the kept rows take off a column's mean cell loss, which is 1 with no rows."""
     saved = int(_steps_saved(ladder, ladder.levels[level]) @ _counts(ladder, kept))
-    return saved / (_steps(ladder) * len(ladder.column))
+    return saved / (_steps(ladder) * int(ladder.column.counts.sum()))
 
 
 class Loss:
@@ -129,4 +139,4 @@ class Discernibility:
         return discernibility(outcome.sizes - outcome.lost, self._rows)
 
     def coarser_floor(self, outcome: Outcome) -> float:
-        return float(outcome.sizes @ outcome.sizes)
+        return float(_squares(outcome.sizes, self._rows))

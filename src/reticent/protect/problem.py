@@ -10,10 +10,11 @@ import numpy as np
 
 from reticent.check.release import Truth
 from reticent.core.arguments import require_choice, require_number
-from reticent.core.arrays import Mask
+from reticent.core.arrays import Ints, Mask
 from reticent.core.columns import Encoded
 from reticent.core.errors import InputError
 from reticent.core.unit import People
+from reticent.engine.counted import repeats_of, rows_by
 from reticent.hierarchies.hierarchy import HierarchyLike
 from reticent.hierarchies.ladder import Ladder
 from reticent.protect.criteria import Judge, k_people
@@ -94,17 +95,25 @@ class Problem:
     """How many rows may be dropped, where that is not the standard's share of the eligible."""
 
     @property
+    def repeats(self) -> Ints | None:
+        """Where the table is a frequency set, the rows that each of its lines stands for."""
+        return repeats_of(self.people)
+
+    @cached_property
     def rows_in(self) -> int:
-        return len(self.people.codes)
+        return len(self.people.codes) if self.repeats is None else int(self.repeats.sum())
+
+    def rows_of(self, chosen: Mask) -> int:
+        return int(np.count_nonzero(chosen) if self.repeats is None else self.repeats @ chosen)
 
     @cached_property
     def candidates(self) -> Mask:
-        return np.ones(self.rows_in, np.bool_) if self.eligible is None else self.eligible
+        return np.ones(len(self.people.codes), np.bool_) if self.eligible is None else self.eligible
 
     @cached_property
     def allowance(self) -> int:
         """How many eligible rows may be dropped. An empty table is never a release."""
-        rows = int(np.count_nonzero(self.candidates))
+        rows = self.rows_of(self.candidates)
         if self.budget is not None:
             return min(self.budget, rows)
         return min(share_of(self.standard.max_dropped, rows), max(rows - 1, 0))
@@ -112,11 +121,15 @@ class Problem:
     @cached_property
     def judge(self) -> Judge:
         criteria = (each.model.criterion(each.column, self.people) for each in self.sensitive)
-        return Judge(self.rows_in, (k_people(int(self.standard.k), self.people), *criteria))
+        return Judge(
+            len(self.people.codes), (k_people(int(self.standard.k), self.people), *criteria)
+        )
 
     def census(self) -> Census:
         """Every row as a group of its own, which is empty unless the row is eligible."""
         everyone = self.judge.census()
+        if self.repeats is not None:
+            everyone = replace(everyone, rows=self.repeats)
         return everyone if self.eligible is None else everyone.only(self.eligible)
 
     def tolerates(self, kept: Mask) -> bool:
@@ -124,11 +137,11 @@ class Problem:
         dropped = self.candidates & ~kept
         for cap in self.caps:
             size = len(cap.groups.values)
-            lost = np.bincount(cap.groups.codes[dropped], minlength=size)
-            held = np.bincount(cap.groups.codes[self.candidates], minlength=size)
+            lost = rows_by(cap.groups.codes, size, self.repeats, dropped)
+            held = rows_by(cap.groups.codes, size, self.repeats, self.candidates)
             if (lost > cap.share * held + 1e-9).any():
                 return False
-        return int(np.count_nonzero(dropped)) <= self.allowance
+        return self.rows_of(dropped) <= self.allowance
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,7 @@ from reticent.check.claim import Claim
 from reticent.core.arrays import Codes, Ints
 from reticent.core.guarantee import Guarantee
 from reticent.core.randomness import permutation
+from reticent.engine.counted import rows_by
 from reticent.protect.advice import refusal
 from reticent.protect.guarantees import claim_of, guarantee_of
 from reticent.protect.job import Job, Part
@@ -91,7 +92,7 @@ class Protected:
 
     @property
     def discernibility(self) -> int:
-        sizes = [np.bincount(each.classes[each.recoded.kept]) for each in self.parts]
+        sizes = [rows_by(p.classes, 0, p.problem.repeats, p.recoded.kept) for p in self.parts]
         return discernibility(np.concatenate(sizes), self.rows_in)
 
     @property

@@ -16,6 +16,8 @@ from reticent.io.settings import validated
 from reticent.io.write import as_written, read_written
 
 PSEUDONYMS, SHIFTS, LABELS = "pseudonyms.csv", "shifts.parquet", "labels.parquet"
+PARTS, PEOPLE_PARTS, LISTING = "data", "people", ".sha256"
+"""A large table is a folder of parts, and its record names the file that lists their checksums."""
 VALUE = "value of "
 """Starts the name of a sensitive column in a history file, so that none collides with ours."""
 
@@ -29,6 +31,10 @@ class TableRecord(BaseModel):
     claim: Claim
     harbor: dict[str, str] | None = None
     blocked_zips: list[str] | None = None
+
+    @property
+    def in_parts(self) -> bool:
+        return self.file.endswith(LISTING)
 
     @property
     def people_file(self) -> str:

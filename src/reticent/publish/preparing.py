@@ -12,6 +12,7 @@ from reticent.core.grouping import load_kernels
 from reticent.core.table import Table
 from reticent.core.threads import meanwhile
 from reticent.core.unit import People, people_of
+from reticent.handover.staging import SHARE
 from reticent.io.load import load
 from reticent.protect.date_shifts import draw_shifts, require_hidden_shifts, shifted
 from reticent.protect.job import Job
@@ -20,6 +21,7 @@ from reticent.protect.roles import make_part
 from reticent.protect.safe_harbor import Harbor, apply_safe_harbor
 from reticent.publish.column_roles import beside, by_column, roles_of
 from reticent.publish.earlier import Earlier
+from reticent.publish.evidence import PARTS
 from reticent.publish.perturbing_steps import (
     Step,
     refuse_governed,
@@ -64,18 +66,25 @@ class Prepared:
         return any(step.table == table and column in step.columns for step in self.steps)
 
 
+def standard_of(recipe: Recipe) -> Standard:
+    privacy = recipe.privacy
+    return Standard(
+        privacy.k, privacy.max_dropped, privacy.method, privacy.objective, privacy.time_limit
+    )
+
+
 def prepare(recipe_path: Path, data: Path | None = None, after: Path | None = None) -> Prepared:
     recipe = read_recipe(recipe_path)
     privacy, folder = recipe.privacy, recipe_path.parent
-    standard = Standard(
-        privacy.k, privacy.max_dropped, privacy.method, privacy.objective, privacy.time_limit
-    )
+    standard = standard_of(recipe)
     series = privacy.series or after is not None
     if series and recipe.person is None:
         raise InputError(
             "A series of releases needs `person` in the recipe: a column that names each person "
             "alike in every release."
         )
+    if after is not None and (after / SHARE / PARTS).is_dir():
+        raise InputError(f"The release in {after} was made in parts, so no series can follow it.")
     earlier = None if after is None else Earlier.read(after)
     if series:
         refuse_series(recipe, earlier)

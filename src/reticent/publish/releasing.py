@@ -2,25 +2,34 @@
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from html import escape
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from reticent.check.release import require
 from reticent.core.arguments import require_choice
+from reticent.core.errors import InputError
 from reticent.core.guarantee import Guarantee
 from reticent.core.progress import progress
 from reticent.core.result import Result
+from reticent.engine.choosing import is_large, refuse
+from reticent.engine.large import Large, outgrows_memory, scan
+from reticent.engine.sessions import SparkLike, spark_session
 from reticent.handover.manifest import write_manifest
 from reticent.handover.policy import PolicyLike
+from reticent.handover.public_claim import README
 from reticent.handover.staging import INTERNAL, SHARE, Stage, flush, require_room, staged
+from reticent.io.load import Frame
 from reticent.io.write import read_written
 from reticent.protect.checking import CHECK_FAILED, source_failures
 from reticent.protect.protecting import Protected, protect
-from reticent.publish.evidence import TableRecord, shared_sheet
+from reticent.publish.column_roles import beside as beside_recipe
+from reticent.publish.evidence import PARTS, TableRecord, shared_sheet
 from reticent.publish.measuring import Measures, measure
 from reticent.publish.officer_report import REPORT, officer_report
 from reticent.publish.permitting import addressed, permission
@@ -28,7 +37,7 @@ from reticent.publish.perturbing import Applied, perturbed
 from reticent.publish.perturbing_pages import recipient_blocks
 from reticent.publish.perturbing_steps import PERTURBED
 from reticent.publish.preparing import Prepared, prepare
-from reticent.publish.public_claim import README
+from reticent.publish.recipe import Recipe, read_recipe
 from reticent.publish.recipient_readme import recipient_readme
 from reticent.publish.terminal import terminal_summary
 from reticent.publish.verifying import recount
@@ -56,53 +65,87 @@ class Release(Result):
     @cached_property
     def table(self) -> pl.DataFrame:  # type: ignore[override]
         """The main table as it was written, as text."""
-        return read_written(self.data).cast(pl.String)
+        files = sorted(self.data.iterdir()) if self.data.is_dir() else [self.data]
+        return pl.concat(read_written(file).cast(pl.String) for file in files)
 
     def summary(self) -> str:
         return self._summary
+
+    def __repr__(self) -> str:
+        # A table in parts may not fit in memory.
+        return self._summary if self.data.is_dir() else super().__repr__()
+
+    def _repr_html_(self) -> str:
+        return (
+            f"<pre>{escape(self._summary)}</pre>" if self.data.is_dir() else super()._repr_html_()
+        )
 
 
 def release(
     recipe: str | PathLike[str],
     out_dir: str | PathLike[str],
     *,
-    data: str | PathLike[str] | None = None,
+    data: str | PathLike[str] | Frame | None = None,
     after: str | PathLike[str] | None = None,
-    format: str = "csv",
+    format: str | None = None,
     force: bool = False,
     policy: PolicyLike | None = None,
     recipient: str | None = None,
     purpose: str | None = None,
+    spark: SparkLike | None = None,
+    stream: bool = False,
 ) -> Release:
     """Carry out a recipe, and write `share/` (what may leave) and `internal/` (the evidence).
 
     Args:
         recipe: The recipe file.
         out_dir: The folder to write to.
-        data: A file to use in place of the recipe's `data`.
+        data: A file, a folder of Parquet or a Spark frame, in place of the recipe's `data`.
         after: The folder of the latest earlier release about the same people.
-        format: "csv", "tsv", "csv.gz", "tsv.gz", "parquet" or "xlsx".
+        format: "csv" (the default), "tsv", "csv.gz", "tsv.gz", "parquet" or "xlsx". A large table
+            becomes a folder of Parquet files.
         force: Replace a release that is already in `out_dir`.
         policy: One or more policies that must allow the release, besides the recipe's own.
         recipient: Who gets it, in place of the recipe's `recipient`.
         purpose: Why, in place of the recipe's `purpose`.
+        spark: A Spark master or session to count, relabel, shuffle and check on.
+        stream: Work in bounded memory. A folder, and a file too large to load, always does.
 
     Raises:
         PrivacyError: The standard cannot be met, a kept column would undo it, or a policy refuses.
         InputError: The recipe or a file cannot be used.
     """
-    folder, format = Path(out_dir), format.lower().lstrip(".")
-    require_choice("format", format, FORMATS)
+    folder, format = Path(out_dir), format and format.lower().lstrip(".")
+    require_choice("format", format or "csv", FORMATS)
     require_room(folder, force)
+    settings = read_recipe(Path(recipe))
+    source: Any = data
+    if data is None and settings.data is not None:
+        source = beside_recipe(Path(recipe).parent, settings.data)
+    is_path = isinstance(source, str | PathLike)
+    asked = spark is not None or stream or is_large(source) or not (is_path or source is None)
+    if source is not None and (asked or outgrows_memory(Path(source))):
+        from reticent.publish.large_release import beyond_engines
+
+        beyond: dict[str, object] = dict.fromkeys(beyond_engines(settings), True)
+        beyond |= {"--after": after, f"the format {format}": format not in (None, "parquet")}
+        if asked:
+            refuse(beyond)
+        if not any(beyond.values()):
+            with spark_session(spark) as session:
+                large = scan(source, spark=session, missing=settings.missing)
+                return _release_large(
+                    large, settings, Path(recipe), folder, force, policy, recipient, purpose
+                )
     earlier = None if after is None else Path(after)
     with progress("Reading"):
-        prepared = prepare(Path(recipe), None if data is None else Path(data), earlier)
+        prepared = prepare(Path(recipe), None if data is None else Path(source), earlier)
     prepared = addressed(prepared, recipient, purpose)
     allowed = permission(prepared, policy)
     inputs = [prepared.recipe_path, *(source.path for source in prepared.sources.values())]
     require_room(folder, force, [*inputs, *([earlier / INTERNAL] if earlier else [])])
     protected, applied = perturbed(prepared, protect(prepared.job))
-    records = records_of(prepared, protected, f".{format}")
+    records = records_of(prepared, protected, f".{format or 'csv'}")
     with (
         staged(folder, force) as stage,
         progress("Writing and checking"),
@@ -117,10 +160,42 @@ def release(
         )
         _check(stage, prepared, protected, records)
         described.result()
+    summary = terminal_summary(prepared, protected, measured.result(), applied, folder)
+    return _result(folder, records[0].file, protected, summary)
+
+
+def _release_large(
+    large: Large,
+    recipe: Recipe,
+    recipe_path: Path,
+    folder: Path,
+    force: bool,
+    policy: PolicyLike | None,
+    recipient: str | None,
+    purpose: str | None,
+) -> Release:
+    from reticent.publish.large_release import counted, protect_large, write_large
+    from reticent.publish.large_report import large_summary, risks_of
+
+    require_room(folder, force, [recipe_path, *filter(None, [large.path])])
+    if large.path and folder.resolve().is_relative_to(large.path):
+        raise InputError(f"{folder} lies inside the table's own folder. Choose another.")
+    with progress("Counting"):
+        job = counted(large, recipe, recipe_path)
+    job = replace(job, prepared=addressed(job.prepared, recipient, purpose))
+    allowed = permission(job.prepared, policy)
+    protected = protect_large(job)
+    risks = risks_of(protected, job.counts.people)
+    with staged(folder, force) as stage, progress("Writing and checking"):
+        write_large(stage, job, protected, risks, {PERTURBED: [], **allowed})
+    return _result(folder, PARTS, protected, large_summary(protected, risks, folder))
+
+
+def _result(folder: Path, data: str, protected: Protected, summary: str) -> Release:
     return Release(
         share=folder / SHARE,
         report=folder / INTERNAL / REPORT,
-        data=folder / SHARE / records[0].file,
+        data=folder / SHARE / data,
         guarantee=protected.guarantee,
         levels=protected.levels,
         loss=protected.loss,
@@ -128,7 +203,7 @@ def release(
         rows_in=protected.rows_in,
         rows_dropped=protected.rows_dropped,
         optimal=protected.solution.optimal,
-        _summary=terminal_summary(prepared, protected, measured.result(), applied, folder),
+        _summary=summary,
     )
 
 

@@ -7,15 +7,19 @@ from pathlib import Path
 
 import polars as pl
 
-from reticent.check.claim import Sheet
+from reticent.check.claim import Claim, Sheet
 from reticent.check.release import guarantee_failures, require
 from reticent.check.safe_harbor import safe_harbor_failures
 from reticent.core.errors import InputError
 from reticent.core.result import Result
+from reticent.engine.sessions import SparkLike, spark_session
 from reticent.handover.manifest import changed_files, checksum
+from reticent.handover.public_claim import README
 from reticent.handover.staging import INTERNAL, SHARE
-from reticent.publish.evidence import TableRecord, earlier_sheet, read_records, shared_sheet
-from reticent.publish.public_claim import README, read_public_claim
+from reticent.publish.evidence import PARTS, TableRecord, earlier_sheet, read_records, shared_sheet
+from reticent.publish.parts import changed_share, recount_parts
+from reticent.publish.public_claim import read_public_claim
+from reticent.publish.verifying_jobs import other_job
 
 _FAILED = "Verification failed. Do not share this release."
 
@@ -27,7 +31,8 @@ class Verification(Result):
     table: pl.DataFrame
     checked: tuple[str, ...]
     unchecked: tuple[str, ...]
-    """What could not be checked, since `internal/` was not there."""
+    """What could not be checked from the files at hand."""
+    _heading: str
 
     @property
     def complete(self) -> bool:
@@ -37,16 +42,16 @@ class Verification(Result):
         lines = ["Verified:" if self.complete else "Verified in part:"]
         lines += [f"  - {check}" for check in self.checked]
         if self.unchecked:
-            lines.append("Could not check, without internal/:")
+            lines.append(self._heading)
             lines += [f"  - {check}" for check in self.unchecked]
         return "\n".join(lines)
 
 
-def verify(out_dir: str | PathLike[str]) -> Verification:
-    """Recount the guarantee of a release from its files, without the source.
+def verify(out_dir: str | PathLike[str], *, spark: SparkLike | None = None) -> Verification:
+    """Recount the guarantee of a release, statistical tables or a plan from its files.
 
     `out_dir` holds `share/` and `internal/`. Given `share/` alone, the result says what could
-    not be checked.
+    not be checked. A release in parts is streamed, or counted on `spark`, a master or a session.
 
     Raises:
         PrivacyError: A file was edited, or the guarantee does not hold.
@@ -55,6 +60,8 @@ def verify(out_dir: str | PathLike[str]) -> Verification:
     folder = Path(out_dir)
     share = folder / SHARE if (folder / SHARE).is_dir() else folder
     internal = folder / INTERNAL if share != folder and (folder / INTERNAL).is_dir() else None
+    if other := other_job(share, internal):
+        return _verification(*other, "Could not check:")
     if internal is None:
         if not (share / README).is_file():
             raise InputError(f"{folder} holds no release: it has neither share/ nor {README}.")
@@ -64,9 +71,13 @@ def verify(out_dir: str | PathLike[str]) -> Verification:
     else:
         stored = read_records(internal)
         records, earlier, checksums = stored.tables, stored.earlier_tables, stored.sha256
-    failures = changed_files(share, checksums)
+    in_parts = records[0].in_parts
+    if spark is not None and not in_parts:
+        raise InputError(f"The release in {folder} was made in memory. Verify it without Spark.")
+    failures = (changed_share if in_parts else changed_files)(share, checksums)
     try:
-        sheets = [shared_sheet(share, internal, record) for record in records]
+        if not in_parts:
+            sheets = [shared_sheet(share, internal, record) for record in records]
         if internal is not None:
             public = read_public_claim(share / README)
             if [r.claim for r in public.tables] != [r.claim.public() for r in records]:
@@ -75,17 +86,27 @@ def verify(out_dir: str | PathLike[str]) -> Verification:
         # What was readable when it was written, and no longer is, has been edited.
         failures.append(str(error))
     else:
-        failures += recount(sheets, records, internal, earlier)
+        if in_parts:
+            with spark_session(spark) as session:
+                found, rows = recount_parts(share, internal, records[0], session)
+            failures, counted = failures + found, [(PARTS, records[0].claim, rows)]
+        else:
+            failures += recount(sheets, records, internal, earlier)
+            counted = [(sheet.name, sheet.claim, sheet.frame.height) for sheet in sheets]
     require(failures, _FAILED)
     # The page holds the checksums of the others, and nothing in share/ holds its own.
     but = "" if internal else f", {README} aside"
     checked = [f"No file in share/ was changed, added or removed{but}."]
-    checked += [line for sheet in sheets for line in _checks(sheet, internal is not None)]
+    checked += [line for each in counted for line in _checks(*each, internal is not None)]
     unchecked = [] if internal else _out_of_reach(public.tables)
+    return _verification(checked, unchecked, "Could not check, without internal/:")
+
+
+def _verification(checked: list[str], unchecked: list[str], heading: str) -> Verification:
     table = pl.DataFrame(
         {"check": checked + unchecked, "made": [True] * len(checked) + [False] * len(unchecked)}
     )
-    return Verification(table, tuple(checked), tuple(unchecked))
+    return Verification(table, tuple(checked), tuple(unchecked), heading)
 
 
 def recount(
@@ -122,13 +143,12 @@ def _without_evidence(record: TableRecord) -> TableRecord:
     return record.model_copy(update={"claim": claim})
 
 
-def _checks(sheet: Sheet, with_evidence: bool) -> list[str]:
-    claim = sheet.claim
+def _checks(name: str, claim: Claim, rows: int, with_evidence: bool) -> list[str]:
     unit = "people" if with_evidence or claim.one_row_per_person else "rows"
-    lines = [f"{sheet.name}: k = {claim.k}, counted in {unit}, over {sheet.frame.height:,} rows."]
-    lines += [f"{sheet.name}: {r.name} = {r.bound:g} on {r.column!r}." for r in claim.rules]
+    lines = [f"{name}: k = {claim.k}, counted in {unit}, over {rows:,} rows."]
+    lines += [f"{name}: {r.name} = {r.bound:g} on {r.column!r}." for r in claim.rules]
     if claim.history:
-        lines.append(f"{sheet.name}: the same among those whose rows can be joined or matched.")
+        lines.append(f"{name}: the same among those whose rows can be joined or matched.")
     return lines
 
 

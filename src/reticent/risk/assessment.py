@@ -14,8 +14,12 @@ from reticent.core.limits import MAX_QUASI_COLUMNS, MAX_ROWS
 from reticent.core.result import Result
 from reticent.core.table import Table
 from reticent.core.unit import people_of
+from reticent.engine.choosing import is_large, refuse
+from reticent.engine.counted import frequencies
+from reticent.engine.large import scan
 from reticent.io.load import TableLike, load
 from reticent.risk.classes import Classes, classes_of
+from reticent.risk.counted import counted_classes
 from reticent.risk.disclosure import Disclosure, disclosure
 from reticent.risk.linkage import Linkage, link
 from reticent.risk.population import Population, population_risk
@@ -95,7 +99,7 @@ def assess(
     """Measure how exposed the people in a table are.
 
     Args:
-        data: A path or a frame, raw or released.
+        data: A path or a frame, raw or released. A large table is counted where it lies.
         quasi: The columns that an outsider could know.
         sensitive: The columns that an outsider must not learn; each gets its l and t.
         person: The column that says who a row is about. Without it, each row is a person.
@@ -117,7 +121,13 @@ def assess(
             f"Name from 1 to {MAX_QUASI_COLUMNS} quasi columns: those that an outsider could know."
         )
     named = [*quasi, *sensitive, *(name for name in (person, weight) if name is not None)]
-    table = load(data, missing=missing, sheet=sheet, expect=named)
+    counts = None
+    if is_large(data):
+        refuse({"survey weights": weight, "linking with a second table": against is not None})
+        large = scan(data, missing=missing)
+        who = people_of(large.header, person, person is None).column
+        counts = frequencies(large, list(map(large.header.resolve, (*quasi, *sensitive))), who)
+    table = counts.table if counts else load(data, missing=missing, sheet=sheet, expect=named)
     known, secret = _columns(table, quasi), _columns(table, sensitive)
     if not len(table):
         raise InputError(f"There are no rows in {table.origin.name}, so no risk to measure.")
@@ -125,7 +135,13 @@ def assess(
         if column in known:
             raise InputError(f"Column {column.name!r} is both quasi and sensitive. Choose one.")
 
-    classes = classes_of(known, people_of(table, person, person is None))
+    classes: Classes
+    if counts:
+        classes = counted = counted_classes(known, counts.people)
+        exposure = counted.exposure(k)
+    else:
+        classes = classes_of(known, people_of(table, person, person is None))
+        exposure = exposure_of(classes, k)
     population = chance = linkage = None
     if weight is not None:
         population, chance = population_risk(classes, table.column(weight), k)
@@ -137,10 +153,10 @@ def assess(
     return Assessment(
         table=_class_table(known, classes, chance, disclosures),
         source=table.origin.name,
-        rows=len(table),
+        rows=int(classes.rows.sum()),
         quasi=tuple(column.name for column in known),
         person=classes.people.column,
-        exposure=exposure_of(classes, k),
+        exposure=exposure,
         sensitive={overall.column: overall for overall, _ in disclosures},
         uniques=uniques_of(known, classes, max_set_size),
         population=population,

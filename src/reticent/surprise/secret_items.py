@@ -73,7 +73,7 @@ def discreet_tiles(
         item = items[[data.counts[items].argmin()]]
         lacking = np.flatnonzero(~data.holding(item[0]))
         lacking = lacking[np.argsort(-reader.probability(lacking, item), stable=True)]
-        for count in levels(1, len(lacking) // 2 * (aspect == "frequency")):
+        for count in levels(1, (len(lacking) - 1) * (aspect == "frequency")):
             rows = np.sort(lacking[:count])
             yield Tile(rows, item, np.column_stack([rows, item.repeat(count)]))
 

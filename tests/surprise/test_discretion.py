@@ -1,0 +1,183 @@
+"""Releases that keep a secret: every pattern is true, and the bound holds when worked out anew."""
+
+import itertools
+import math
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import stats
+
+import reticent as rt
+from examples import five_classes, secret_community
+from reticent import surprise
+
+EDGES, SECRET = secret_community.generated(), secret_community.SECRET
+ONE_EACH = {"one_row_per_person": True}
+
+
+def edges_among(nodes):
+    return sum(set(edge) <= set(nodes) for edge in EDGES)
+
+
+def convolved(chances):
+    distribution = np.ones(1)
+    for chance in chances:
+        distribution = np.convolve(distribution, [1 - chance, chance])
+    return distribution
+
+
+def measured(measure, before, after, truth):
+    return {
+        "gain": math.log2(after[truth] / before[truth]),
+        "surprise": -math.log2(after[truth]),
+        "uncertainty": stats.entropy(after, base=2),
+        "belief": after[truth:].sum(),
+    }[measure]
+
+
+@pytest.mark.parametrize(
+    ("measure", "bound", "strategy"),
+    [
+        ("gain", 2, "both"),
+        ("surprise", 50, "offset"),
+        ("uncertainty", 3.93, "conceal"),
+        ("belief", 1e-15, "conceal"),
+    ],
+)
+def test_a_reader_of_the_table_stays_within_the_bound(measure, bound, strategy):
+    reader = surprise.graph_beliefs(EDGES, prior="density")
+    release = surprise.discreet_communities(
+        EDGES,
+        secret=SECRET,
+        measure=measure,
+        bound=bound,
+        strategy=strategy,
+        beliefs=reader,
+        top=2,
+        **ONE_EACH,
+    )
+    pairs = np.array(list(itertools.combinations(SECRET, 2))).T
+    before = convolved(reader.probability(*pairs))
+    for nodes, kind, _, edges in release.table.iter_rows():
+        assert edges_among(nodes) >= edges if kind == "dense" else edges_among(nodes) <= edges
+        reader = reader.update(surprise.Subgraph(np.array(nodes), edges, kind == "dense"))
+    value = measured(measure, before, convolved(reader.probability(*pairs)), edges_among(SECRET))
+    assert release.measure == pytest.approx(value, rel=1e-6, abs=0)
+    assert release.limit.allows(value)
+    assert not release.limit.allows(release.tradeoff["measure_if_open"][-1])
+    assert release.table.height >= 2
+    assert "knows the network's density" in release.guarantee.against
+
+
+def test_a_bound_that_the_prior_breaks_and_an_unstated_unit_are_refused():
+    with pytest.raises(rt.PrivacyError, match="before anything"):
+        surprise.discreet_communities(
+            EDGES, secret=SECRET, measure="surprise", bound=999, **ONE_EACH
+        )
+    with pytest.raises(rt.InputError, match="one_row_per_person"):
+        surprise.discreet_communities(EDGES, secret=SECRET, bound=1)
+
+
+@pytest.fixture
+def baskets():
+    matrix = np.random.default_rng(0).random((200, 20)) < 0.1
+    matrix[:40, :5] = True
+    return [np.flatnonzero(row).tolist() for row in matrix], matrix
+
+
+def test_nobody_is_shown_to_hold_the_secret_item(baskets):
+    release = surprise.discreet_tiles(baskets[0], secret=[0], bound=1, top=3, **ONE_EACH)
+    assert release.table["items"][0].to_list() == [1, 2, 3, 4]
+    assert 0 not in release.table["items"].explode()
+    assert release.measure == 0 < release.tradeoff["measure_if_open"][-1]
+
+
+@pytest.mark.parametrize("strategy", ["conceal", "offset"])
+def test_an_item_stays_more_frequent_than_expected(baskets, strategy):
+    lists, matrix = baskets
+    release = surprise.discreet_tiles(
+        lists,
+        secret=[0],
+        aspect="frequency",
+        bound=15,
+        strategy=strategy,
+        prior="density",
+        top=1,
+        **ONE_EACH,
+    )
+    chances = np.full(200, matrix.mean())
+    before = convolved(chances)
+    for items, _, kind, rows in release.table.iter_rows():
+        assert (matrix[np.ix_(rows, items)] == (kind == "present")).all()
+        if 0 in items:
+            chances[rows] = kind == "present"
+    gain = measured("gain", before, convolved(chances), matrix[:, 0].sum())
+    assert release.measure == pytest.approx(gain, abs=1e-6)
+    assert gain <= 15 < release.tradeoff["measure_if_open"][1]
+    assert release.tradeoff["action"][1] == {"conceal": "concealed", "offset": "offset"}[strategy]
+
+
+@pytest.fixture
+def staff():
+    random = np.random.default_rng(0)
+    site, team = random.choice(list("abcd"), 800), random.choice(list("wxyz"), 800)
+    secret = (site == "a") & (team == "w")
+    pay = random.normal(size=800) + 4 * secret - 2 * (site == "c")
+    return pl.DataFrame({"site": site, "team": team, "pay": pay, "secret": secret})
+
+
+def test_a_cluster_stays_a_surprise(staff):
+    release = surprise.discreet_subgroups(
+        staff, target="pay", secret="secret", bound=5, strategy="both", top=3, **ONE_EACH
+    )
+    assert release.table["conditions"][0].to_list() == ["site = c"]
+    assert "withheld" in release.tradeoff["action"]
+    rows = np.flatnonzero(staff["secret"])
+    truth, deviation = staff["pay"][rows].mean(), staff["pay"].std(ddof=0) / math.sqrt(len(rows))
+    after = release.beliefs.mean_of(rows)[0] * release.beliefs.scale + release.beliefs.centre
+    before, after = (
+        stats.norm(mean, deviation).logpdf(truth) for mean in (staff["pay"].mean(), after[0])
+    )
+    assert release.measure == pytest.approx((after - before) / math.log(2), abs=1e-6)
+    assert release.measure <= 5 < release.tradeoff["measure_if_open"][-1]
+
+
+def test_a_plan_shares_the_patterns_alone_and_only_with_a_reason(staff, tmp_path):
+    plan = rt.source(staff, **ONE_EACH).pipe(
+        surprise.discreet_subgroups, target="pay", secret="secret", bound=5, top=1
+    )
+    with pytest.raises(rt.PrivacyError, match="accept"):
+        plan.share(tmp_path / "refused")
+    plan.share(tmp_path / "out", accept="The reader is a colleague.")
+    shared = "".join(file.read_text() for file in (tmp_path / "out/share").iterdir())
+    assert "site = c" in shared
+    assert "held back" not in shared
+
+
+def test_two_communities_are_released_and_the_third_is_not():
+    releases = secret_community.experiment(EDGES)
+    assert releases["open"].measure > 3 * secret_community.BITS
+    for name in "offset", "concealed":
+        assert releases[name].measure <= secret_community.BITS
+        dense = releases[name].table.filter(kind="dense")["nodes"]
+        for nodes in secret_community.FIRST, secret_community.SECOND:
+            assert any(set(one) <= set(nodes) and len(one) >= 10 for one in dense)
+    assert "sparse" in releases["offset"].table["kind"]
+    assert secret_community.figure(EDGES, releases).axes
+
+
+def test_five_classes():
+    release, counts, scores = five_classes.experiment(1500)
+    classes = release.table.partition_by(five_classes.QUASI)
+    assert (len(classes), release.table.height) == (5, 100)
+    shares = [
+        np.bincount(rows["sensitive"].cast(int), minlength=3) / rows.height
+        for rows in (release.table, *classes)
+    ]
+    assert (
+        np.log2(np.max(shares[1:] / shares[0]))
+        <= five_classes.BITS
+        < scores[scores[:, 0].argmax(), 1]
+    )
+    assert five_classes.figure(counts, scores).axes

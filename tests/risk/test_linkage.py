@@ -112,7 +112,7 @@ def test_tables_with_nothing_in_common_are_refused():
 
 
 def test_too_much_overlap_is_refused(monkeypatch):
-    monkeypatch.setattr(labels, "MAX_PAIRS", 100)
+    monkeypatch.setattr(labels, "MAX_LABEL_PAIRS", 100)
     data = pl.DataFrame({"a": [f"0 to {n}" for n in range(20)]})
     with pytest.raises(InputError, match="overlap"):
         assess(data, quasi="a", against=pl.DataFrame({"a": [0] * 20}))

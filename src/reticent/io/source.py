@@ -11,12 +11,11 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from reticent.core.errors import InputError
+from reticent.core.limits import MAX_ROW_BYTES, MAX_UNPACKED_RATIO
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 BLOCK_BYTES = 8 * 2**20
-MAX_ROW_BYTES = 32 * 2**20
-MAX_UNPACKED_RATIO = 250
 FREELY_UNPACKED_BYTES = 128 * 2**20
 
 

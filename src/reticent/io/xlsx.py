@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from reticent.core.errors import InputError
+from reticent.core.limits import MAX_SHEET_CELLS
 
-MAX_SHEET_CELLS = 100_000_000
 _CELL = rb"<(?:\w+:)?c\s"
 
 

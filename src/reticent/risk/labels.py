@@ -10,14 +10,13 @@ import polars as pl
 from reticent.core.arrays import Floats
 from reticent.core.columns import Encoded
 from reticent.core.errors import InputError
+from reticent.core.limits import MAX_LABEL_PAIRS
 from reticent.core.text import folded
 from reticent.hierarchies.diagnoses import icd9, icd10
 from reticent.hierarchies.hierarchy import Hierarchy
 from reticent.hierarchies.periods import periods
 from reticent.hierarchies.prefixes import parse_zips
 from reticent.hierarchies.spans import parse_spans
-
-MAX_PAIRS = 50_000_000
 
 
 def covered(labels: pl.Series, column: Encoded) -> pl.DataFrame:
@@ -44,9 +43,9 @@ def covered(labels: pl.Series, column: Encoded) -> pl.DataFrame:
 
 
 def refuse_beyond_limit(pairs: int) -> None:
-    if pairs > MAX_PAIRS:
+    if pairs > MAX_LABEL_PAIRS:
         raise InputError(
-            f"The labels overlap so much that linking would compare over {MAX_PAIRS:,} pairs. "
+            f"The labels overlap so much that linking would try over {MAX_LABEL_PAIRS:,} pairs. "
             "Link with a part of the second table, such as one region, or on fewer columns."
         )
 

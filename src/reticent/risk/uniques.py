@@ -11,6 +11,7 @@ from reticent.core.arrays import Codes
 from reticent.core.columns import Encoded
 from reticent.core.errors import InputError
 from reticent.core.grouping import number_keys
+from reticent.core.limits import MAX_UNIQUES_WORK
 from reticent.core.progress import progress
 from reticent.core.result import Result
 from reticent.core.unit import People
@@ -20,7 +21,6 @@ from reticent.risk.classes import Classes, classes_of
 
 # Work is counted in visits to a distinct combination, not in seconds, so that results repeat.
 _USUAL_WORK = 150_000_000
-MAX_WORK = 10_000_000_000
 _WORK_PER_SET = 5_000
 
 
@@ -102,10 +102,10 @@ def _depth(width: int, combinations: int, wanted: int | None) -> int:
 
     if wanted is None:
         return deepest(_USUAL_WORK)
-    if min(wanted, width) > deepest(MAX_WORK):
+    if min(wanted, width) > deepest(MAX_UNIQUES_WORK):
         raise InputError(
             f"There are too many sets of up to {wanted} of these {width} columns to try. Ask for "
-            f"sets of at most {deepest(MAX_WORK)}, or name fewer columns."
+            f"sets of at most {deepest(MAX_UNIQUES_WORK)}, or name fewer columns."
         )
     return min(wanted, width)
 

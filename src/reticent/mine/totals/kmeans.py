@@ -17,12 +17,12 @@ from reticent.core.result import Result
 from reticent.io.load import TableLike
 from reticent.mine.features import extended, read_table
 from reticent.mine.occurring import require_same_type
+from reticent.mine.totals._nearest import nearest_centres
 from reticent.mine.totals.records import Numeric, Records, Variable, require_features
 from reticent.mine.totals.source import ONE, Source, fixed, summing
 
 _MOST_CLUSTERS = 10_000
 _ERRORS_TO_MOVE = 3
-_BLOCK_CELLS = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +49,8 @@ class Box:
 
     def nearest(self, points: Floats, centres: Floats) -> Ints:
         """A missing number counts for nothing in a distance."""
-        pull = centres * self.weights**2
-        blocks = np.array_split(points, 1 + len(points) * len(centres) // _BLOCK_CELLS)
-        scores = (~np.isnan(b) @ (pull * centres).T - 2 * np.nan_to_num(b) @ pull.T for b in blocks)
-        return np.concatenate([score.argmin(axis=1) for score in scores])
+        arrays = (np.ascontiguousarray(a, np.float64) for a in (points, centres, self.weights))
+        return nearest_centres(*arrays)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

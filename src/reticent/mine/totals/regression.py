@@ -80,6 +80,15 @@ def logistic_regression(
     design = Design(tuple(features))
     weights = np.zeros(design.width)
     for done in range(1, int(rounds) + 1):
+        # The larger request goes first: if it is refused, nothing has been spent.
+        curvature = source.total(
+            design.request(
+                f"curvatures of the likelihood in round {done}",
+                partial(_curvature, design, target, weights),
+                weight=1 / 4,
+                share=(1 - _SLOPE_SHARE) / rounds,
+            )
+        )
         slope = source.total(
             summing(
                 f"slopes of the likelihood in round {done}",
@@ -88,14 +97,6 @@ def logistic_regression(
                 l1=design.filled,
                 l2=math.sqrt(design.filled),
                 share=_SLOPE_SHARE / rounds,
-            )
-        )
-        curvature = source.total(
-            design.request(
-                f"curvatures of the likelihood in round {done}",
-                partial(_curvature, design, target, weights),
-                weight=1 / 4,
-                share=(1 - _SLOPE_SHARE) / rounds,
             )
         )
         step = solve(design.matrix(curvature), slope.values / ONE, curvature.error / ONE)

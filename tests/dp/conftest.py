@@ -1,8 +1,10 @@
 from itertools import count
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
-from reticent.dp import Ledger
+from reticent.dp import Ledger, samplers
 
 
 @pytest.fixture
@@ -19,3 +21,32 @@ def ledger_for(tmp_path):
         return Ledger.create(path, schema=schema, epsilon=epsilon, delta=delta)
 
     return make
+
+
+@pytest.fixture
+def seeded(monkeypatch):
+    """Repeatable draws from OpenDP's laws, for tests whose chance of failing has no formula.
+
+    The real samplers are audited in test_audits.py and test_coverage.py.
+    """
+    random = np.random.default_rng(0)
+
+    def adding(draw):
+        return lambda _, __, scale: (
+            lambda totals: totals + np.rint(draw(0, scale, len(totals))).astype(int)
+        )
+
+    def make_noisy_max(_, __, measure, scale):
+        draw = (
+            random.exponential if measure == samplers.measures.max_divergence() else random.gumbel
+        )
+        return lambda scores: np.argmax(scores + scale * draw(size=len(scores)))
+
+    laws = SimpleNamespace(
+        make_laplace=adding(random.laplace),
+        make_gaussian=adding(random.normal),
+        make_noisy_max=make_noisy_max,
+    )
+    monkeypatch.setattr(samplers, "measurements", laws)
+    monkeypatch.setattr(samplers, "_DRAWS_AT_ONCE", 10**9)
+    monkeypatch.setattr("reticent.core.randomness.os", SimpleNamespace(urandom=random.bytes))

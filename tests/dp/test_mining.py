@@ -8,6 +8,10 @@ import pytest
 
 from reticent import InputError, PrivacyError, dp
 from reticent.core.protocols import Mined
+from reticent.mine.totals.kmeans import Box
+from reticent.mine.totals.records import Numeric
+
+pytestmark = pytest.mark.usefixtures("seeded")
 
 COLUMNS = {
     "a": {"values": ["p", "q", "r"]},
@@ -109,3 +113,27 @@ def test_refusals_are_free(ledger_for, learn, asked):
     with pytest.raises(InputError):
         learn(TRAIN, ledger=ledger, epsilon=1, **asked)
     assert ledger.statement().table.is_empty()
+
+
+def test_a_model_too_wide_for_its_noise_costs_nothing(ledger_for):
+    ledger = ledger_for(COLUMNS | {"a": {"values": list(range(3500))}})
+    with pytest.raises(InputError, match="noisy totals"):
+        dp.logistic_regression(TRAIN, target="c", ledger=ledger, epsilon=1)
+    assert ledger.statement().table.is_empty()
+
+
+def test_ties_between_centres_do_not_follow_other_rows():
+    random = np.random.default_rng(0)
+    for width, k in random.integers(2, 14, (400, 2)):
+        box = Box(tuple(Numeric(str(at), 0, 1) for at in range(width)), scale=True)
+        centres = random.choice([-1.0, 1.0], (k, width))
+        points = random.integers(0, 11, (random.choice([5, 50, 500]), width)) / 5 - 1
+        assert np.array_equal(box.nearest(points, centres)[1:], box.nearest(points[1:], centres))
+
+
+def test_two_codings_of_an_accent_are_one_item(ledger_for):
+    with pytest.raises(InputError, match="differ"):
+        ledger_for({"item": {"values": ["\xe9", "e\u0301"]}})
+    ledger = ledger_for({"item": {"values": ["e\u0301"]}})
+    found = dp.itemsets({"item": ["e\u0301", "\xe9"]}, top=1, ledger=ledger, epsilon=1e9)
+    assert found.table["count"].to_list() == [2]

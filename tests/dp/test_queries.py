@@ -1,7 +1,10 @@
 """Queries. At an epsilon of `EXACT` the noise vanishes, so answers can be checked directly."""
 
+import time
 from collections import Counter
-from datetime import date
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -284,3 +287,51 @@ def test_check_shows_what_is_lost(ledger_for):
     assert "cannot be read" not in found.summary()
     spelled_out = dp.check(table | {"region": ["North"] * 5}, ledger=ledger_for(COLUMNS, most=2))
     assert "Most cells of 'region' cannot be read" in spelled_out.summary()
+
+
+@pytest.mark.parametrize(
+    ("common", "odd"),
+    [
+        (True, "?"),
+        (Decimal("1.5"), Decimal("1.234")),
+        (datetime(2024, 1, 1), "never"),
+        (datetime(2024, 1, 1, tzinfo=UTC), datetime(2024, 1, 1, tzinfo=ZoneInfo("Asia/Tokyo"))),
+        (7, [1]),
+    ],
+)
+def test_one_cell_does_not_respell_the_others(ledger_for, common, odd):
+    ask = {"ledger": ledger_for({"g": {"values": "unknown"}}), "epsilon": 50, "delta": 1e-12}
+    without, with_it = (
+        dp.query({"g": [*more, *[common] * 50]}, by="g", count=True, **ask).table["g"].to_list()
+        for more in ([], [odd])
+    )
+    assert len(without) == 1
+    assert without == with_it
+
+
+def test_no_noise_is_drawn_before_a_slow_charge_ends_or_after_a_lost_race(ledger_for, monkeypatch):
+    ledger, charge, spent = ledger_for(COLUMNS, epsilon=1), dp.Ledger.charge, []
+
+    def overtaken(self, cost, purpose):
+        time.sleep(0.05)
+        charge(self, dp.Cost.of(0.25), "another process")
+        charge(self, cost, purpose)
+
+    def watched(totals, *_, **__):
+        spent.append(ledger.statement().spent.epsilon)
+        return totals
+
+    monkeypatch.setattr(dp.Ledger, "charge", overtaken)
+    monkeypatch.setattr("reticent.dp.samplers.add_noise", watched)
+    dp.query(TABLE, ledger=ledger, epsilon=0.5, count=True)
+    with pytest.raises(PrivacyError, match="does not cover"):
+        dp.query(TABLE, ledger=ledger, epsilon=0.25, count=True)
+    assert spent == [0.75]
+
+
+@pytest.mark.parametrize("name", ["pid", *COLUMNS])
+def test_a_column_of_lists_costs_nothing(ledger_for, name):
+    ledger, table = ledger_for(COLUMNS, most=2), TABLE | {"pid": range(5)} | {name: [[1]] * 5}
+    with pytest.raises(InputError, match="Flatten"):
+        dp.query(table, ledger=ledger, epsilon=1, by="region", sum="cost")
+    assert ledger.statement().table.is_empty()

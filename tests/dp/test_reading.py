@@ -37,6 +37,7 @@ def codes(data, **keys):
         (CLEAN.replace("\n", "\r").rstrip().encode(), {}),
         (CLEAN.replace(",", "\t").encode("utf-16"), {}),
         (CLEAN.encode("cp1252"), {"encoding": "windows-1252"}),
+        (CLEAN.replace("\n2", f"\n\ufeff{CLEAN[:18]}2").encode("utf-8-sig"), {}),
         (gzip.compress(CLEAN.encode()), {}),
         (CLEAN.replace(",", ";").replace(".", ",").encode(), {}),
         (CLEAN.replace(",", ";").replace("1234.5", "1.234,5").encode(), {"decimal": ","}),
@@ -55,6 +56,14 @@ def test_files_as_people_save_them(tmp_path, content, keys):
 def test_a_date_in_doubt_is_missing():
     days = ["03/02/24", "03-02-24", "02/13/2024", "30/02/2024"]
     assert read_rows({"pid": range(4), "day": days}, schema(), ["day"]).codes["day"].max() == -1
+
+
+@pytest.mark.parametrize("dtype", [pl.Date, pl.Datetime("us"), pl.Datetime("ms", "Asia/Tokyo")])
+def test_an_infinite_date_is_clipped(dtype):
+    most = 2**31 - 1 if dtype == pl.Date else 2**63 - 1
+    days = pl.Series([most, -most]).cast(dtype)
+    table = {"pid": [1, 2], "town": days, "cost": days, "day": days}
+    assert codes(table, missing=["?"]) == {"town": [-1, -1], "cost": [-1, -1], "day": [365, 0]}
 
 
 def test_frames_and_typed_files(tmp_path):

@@ -5,6 +5,7 @@ import numpy as np
 from reticent.core.arrays import Codes, Floats, Ints
 from reticent.core.blocks import in_blocks
 from reticent.core.labels import MISSING
+from reticent.core.threads import prefetched
 from reticent.dp._rows import count_and_sum
 from reticent.dp.columns import MOST_STEPS, Bounded
 from reticent.dp.groups import Grouped
@@ -59,16 +60,13 @@ def estimates(request: Request, groups: Grouped) -> dict[Statistic, Estimate]:
     """Spend the request's budget for statistics."""
     allowance = Allowance(request.for_statistics)
     found, noisy = {}, {}
-    for part, share in request.shares.items():
-        if part.kind == "quantile":
-            codes = groups.rows.codes[part.column]
-            found[part] = quantile_of(request, part, groups.size).estimate(
-                allowance, groups.ids, codes
-            )
-        else:
-            l1, l2 = sensitivity(request, part)
-            totals = _totals(request, part, groups)
-            noisy[part] = allowance.measure(totals, share=share, l1=l1, l2=l2).astype(np.float64)
+    summed = [part for part in request.shares if part.kind != "quantile"]
+    for part, totals in prefetched((part, _totals(request, part, groups)) for part in summed):
+        share, (l1, l2) = request.shares[part], sensitivity(request, part)
+        noisy[part] = allowance.measure(totals, share=share, l1=l1, l2=l2).astype(np.float64)
+    for part in (part for part in request.shares if part not in summed):
+        quantile = quantile_of(request, part, groups.size)
+        found[part] = quantile.estimate(allowance, groups.ids, groups.rows.codes[part.column])
     return {s: found.get(s) or _estimate(request, s, noisy) for s in request.statistics}
 
 

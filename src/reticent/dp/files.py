@@ -28,6 +28,7 @@ from reticent.io.typed_files import STATISTICS_READERS, read_statistics
 
 _HEADER_WITHIN = 50
 _LINE = re.compile(rb"[^\n]*\n")
+_MARKS_OF_LINES = re.compile(b"(?m)^" + codecs.BOM_UTF8)
 _TOTALS = ("total", "totals", "total:", "grand total", "subtotal", "sum")
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
@@ -137,7 +138,10 @@ def _as_utf8(path: Path, encoding: str) -> Iterator[bytes]:
             ) from None
         if b"\r" in text:
             text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        text = text.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
+        # Joined files have marks on later lines too. Where a block starts must not matter.
+        if codecs.BOM_UTF8 in text:
+            text = _MARKS_OF_LINES.sub(b"", text)
+        text = text.removesuffix(b"\x1a")
         lines += text.count(b"\n")
         yield text if text.endswith(b"\n") else text + b"\n"
 

@@ -1,5 +1,7 @@
 """Cells as numbers, dates and people. Each is parsed on its own; a bad one is missing."""
 
+from datetime import date
+
 import numpy as np
 import polars as pl
 
@@ -13,6 +15,14 @@ from reticent.io.numbers import Mark, respell
 
 _PLAIN_DATES = (ISO_DATE, "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y")
 _TIME_OF_DAY = r"[T ]\d{1,2}:\d\d.*$"
+
+
+def in_calendar(cells: pl.Series) -> pl.Series:
+    """Days within the years 1 to 9999. Polars fails to spell what databases store as "infinity"."""
+    if cells.dtype not in (pl.Date, pl.Datetime) or getattr(cells.dtype, "time_unit", "") == "ns":
+        return cells
+    first, last = pl.Series([date.min, date.max]).cast(cells.dtype).to_physical()
+    return cells.to_physical().clip(first, last).cast(cells.dtype)
 
 
 def numbers_of(

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
 from reticent.core.arguments import names
 from reticent.core.result import Result
+from reticent.core.threads import meanwhile
 from reticent.dp.cost import Cost
 from reticent.dp.estimating import estimates
 from reticent.dp.filters import Where
@@ -14,7 +16,7 @@ from reticent.dp.groups import contributing, grouped
 from reticent.dp.intervals import Estimate
 from reticent.dp.ledger import Ledger, LedgerLike
 from reticent.dp.private import Private, receipt
-from reticent.dp.reading import read_rows
+from reticent.dp.reading import Rows, cells_for, coded
 from reticent.dp.request import Names, Request, Statistic, request_of
 from reticent.io.load import TableLike
 
@@ -82,9 +84,7 @@ def query(
         quantiles=quantiles,
     )
     ledger.require(request.cost)
-    rows = contributing(read_rows(data, ledger.schema, request.columns), request)
-    ledger.charge(request.cost, str(request))
-    groups = grouped(rows, request)
+    groups = grouped(_paid_rows(data, ledger, request), request)
     found = estimates(request, groups)
     columns = [cells for part, ends in found.items() for cells in _columns(request, part, ends)]
     table = pl.DataFrame([*groups.keys, *columns])
@@ -131,6 +131,15 @@ def notes_on(request: Request) -> tuple[str, ...]:
     if request.threshold:
         notes.append(f"Groups of fewer than about {request.threshold:,} people are not shown.")
     return tuple(notes)
+
+
+def _paid_rows(data: TableLike, ledger: Ledger, request: Request) -> Rows:
+    """The rows that count, once the charge is on disk. It is flushed while cells are parsed."""
+    cells = cells_for(data, ledger.schema, request.columns)
+    with meanwhile(partial(ledger.charge, request.cost, str(request))):
+        rows = coded(cells, ledger.schema, request.columns)
+        del cells  # Capping needs the memory.
+        return contributing(rows, request)
 
 
 def _columns(request: Request, statistic: Statistic, estimate: Estimate) -> list[pl.Series]:

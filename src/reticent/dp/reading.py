@@ -10,10 +10,11 @@ import polars as pl
 from reticent.core.arrays import Codes, Floats, Mask
 from reticent.core.blocks import in_blocks
 from reticent.core.labels import MISSING, positions
+from reticent.core.text import as_text
 from reticent.dp._rows import grid_codes
 from reticent.dp.columns import Bounded, Listed
 from reticent.dp.files import Cells, read_cells
-from reticent.dp.parsing import labels_of, numbers_of, person_codes
+from reticent.dp.parsing import in_calendar, labels_of, numbers_of, person_codes
 from reticent.dp.schema import Schema
 from reticent.io.cells import without_missing
 from reticent.io.load import TableLike
@@ -60,11 +61,17 @@ def read_rows(data: TableLike, schema: Schema, columns: Sequence[str] | None = N
 
 
 def cells_for(data: TableLike, schema: Schema, names: Sequence[str]) -> Cells:
-    """The cells of the columns and of the person, with the schema's `missing` codes emptied."""
+    """The cells of the columns and of the person, with the schema's `missing` codes emptied.
+
+    Whatever is wrong with a table is raised here: `coded` takes any cells that this gives.
+    """
     needed = [*names, schema.person] if schema.person else list(names)
     cells = read_cells(data, schema, needed or list(schema.columns)[:1])
+    for column in cells.columns.values():
+        as_text(column.clear())  # It refuses lists and the like.
     codes = [str(code) for code in schema.missing]
-    return replace(cells, columns={n: without_missing(c, codes) for n, c in cells.columns.items()})
+    columns = {n: without_missing(in_calendar(c), codes) for n, c in cells.columns.items()}
+    return replace(cells, columns=columns)
 
 
 def coded(cells: Cells, schema: Schema, names: Sequence[str]) -> Rows:

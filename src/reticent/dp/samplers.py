@@ -5,8 +5,11 @@ from opendp import domains, measurements, measures, metrics
 from opendp.mod import enable_features
 
 from reticent.core.arrays import Floats, Ints, Mask
+from reticent.core.blocks import in_blocks
 
 enable_features("contrib")
+
+_DRAWS_AT_ONCE = 500
 
 
 def add_noise(totals: Ints, scale: float, *, gaussian: bool) -> Ints:
@@ -20,7 +23,9 @@ def add_noise(totals: Ints, scale: float, *, gaussian: bool) -> Ints:
         mechanism = measurements.make_gaussian(domain, metrics.l2_distance(T="f64"), scale)
     else:
         mechanism = measurements.make_laplace(domain, metrics.l1_distance(T="i64"), scale)
-    return np.array(mechanism(totals.flatten()), np.int64).reshape(totals.shape)
+    flat = totals.flatten()
+    parts = in_blocks(lambda block: mechanism(flat[block]), len(flat), _DRAWS_AT_ONCE)
+    return np.concatenate(parts, dtype=np.int64).reshape(totals.shape)
 
 
 def noisy_best(scores: Floats, scale: float, *, gumbel: bool) -> Ints:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from reticent.core.errors import InputError, suggestion
 from reticent.core.limits import MAX_ROWS_PER_PERSON
-from reticent.core.text import as_text, folded_name
+from reticent.core.text import as_text, folded_name, normalized
 from reticent.dp.columns import EPOCH, Bounded, Column, Listed, Unlisted, on_grid
 from reticent.io.settings import read_toml, validated
 from reticent.io.source import PathLike
@@ -77,7 +77,7 @@ def listed_column(values: object) -> Listed:
         labels = pl.Series(values)
     else:
         spelled = (v if isinstance(v, str) else as_text(pl.Series([v]))[0] for v in values)
-        labels = as_text(pl.Series(spelled, dtype=pl.String))
+        labels = normalized(as_text(pl.Series(spelled, dtype=pl.String)), "NFC")
     if labels.has_nulls() or labels.is_duplicated().any():
         raise ValueError("`values` must differ from each other, and none may be empty")
     return Listed(tuple(labels))

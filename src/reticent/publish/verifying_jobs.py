@@ -11,6 +11,7 @@ from reticent.handover.public_claim import README, stored_claim
 from reticent.io.write import read_written
 
 _FAILED = "Verification failed. Do not share this folder."
+_UNSEEN = "The guarantee itself: it rests on how the files were made."
 
 
 def other_job(share: Path, internal: Path | None) -> tuple[list[str], list[str]] | None:
@@ -44,10 +45,14 @@ def _recount(
         if internal is None:
             return [], ["The intervals of sensitive cells, which need internal/."]
         return audit_again(share, internal, facts), []
+    if facts["job"] == "synthesize":
+        from reticent.dp.synthesis.contents import check_again
+
+        return [check_again(share, facts)], [_UNSEEN]
     match facts.get("classes"):
         case {"file": str(file), "k": int(k), "quasi": list(quasi)} if file in facts["sha256"]:
             if failures := small_classes(read_written(share / file), quasi, k):
                 raise PrivacyError(f"{file}: {failures[0]}")
             rest = "k in people, and any model on a sensitive column: they need the source."
             return [f"{file}: k = {k}, counted in rows."], [rest]
-    return [], ["The guarantee itself: it rests on how the files were made."]
+    return [], [_UNSEEN]

@@ -7,6 +7,11 @@ import pytest
 import reticent as rt
 
 
+@pytest.fixture(autouse=True)
+def repeatable(seeded):
+    """How good a fitted model is has no simple law, so no bound on it could be made safe."""
+
+
 @pytest.fixture
 def ledger_for(tmp_path):
     numbers = count()

@@ -9,6 +9,7 @@ import pytest
 import reticent as rt
 from reticent.check.synthetic import Range, synthetic_failures
 from reticent.dp.synthesis import sharing
+from reticent.handover.manifest import checksum
 
 COST = {"epsilon": 3, "delta": 1e-9}
 
@@ -121,6 +122,7 @@ def test_labels_stay_text(tmp_path, ledger_for, format):
     guard = "'" * (format == "csv")
     assert written.columns == ["*", guard + "@n"]
     assert set(written.to_series()) == {guard + labels[0], *labels[1:]}
+    assert len(rt.verify(tmp_path / "out/share").checked) == 2
     assert "<b>x" not in (tmp_path / "out/share/README.html").read_text()
 
 
@@ -182,3 +184,26 @@ def test_a_file_with_a_foreign_value_is_not_shared(
 def test_the_check_refuses_a_number_out_of_bounds(cell):
     assert synthetic_failures(pl.DataFrame({"n": ["5", cell]}), {"n": Range(0, 10)}, 2)
     assert not synthetic_failures(pl.DataFrame({"n": ["5", None]}), {"n": Range(0, 10)}, 2)
+
+
+@pytest.mark.parametrize("part", ["", "share"])
+def test_verify_takes_the_folder_and_looks_past_checksums(
+    reticent, tmp_path, ledger_for, visits, declared, part
+):
+    out = tmp_path / "out"
+    rt.dp.share_synthetic(visits(900), out, ledger=ledger_for(declared, decimal=","), **COST)
+    done = reticent("verify", out / part)
+    assert done.status == 0
+    assert "no value outside the public schema" in done.out
+    assert "The guarantee itself" in done.out
+    data, page, manifest = (
+        out / name for name in ("share/data.csv", "share/README.html", "internal/manifest.json")
+    )
+    sums = [checksum(data), checksum(page)]
+    data.write_text(data.read_text().replace("eyes", "a private word", 1))
+    assert "was changed" in reticent("verify", out / part).err
+    page.write_text(page.read_text("utf-8").replace(sums[0], checksum(data)), "utf-8")
+    forged = manifest.read_text().replace(sums[0], checksum(data)).replace(sums[1], checksum(page))
+    manifest.write_text(forged)
+    done = reticent("verify", out / part)
+    assert (done.status, "'ward' has a value" in done.err) == (1, True)

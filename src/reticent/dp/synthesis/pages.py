@@ -27,7 +27,7 @@ from reticent.risk.findings import finding_blocks
 _WORST = 12
 
 
-def readme(synthetic: Synthetic, file: str) -> str:
+def readme(synthetic: Synthetic, file: str, meta: dict[str, str]) -> str:
     """It leaves with the data, so it is made of the protected result and the schema alone."""
     schema = synthetic.schema
     notes = [
@@ -52,7 +52,7 @@ def readme(synthetic: Synthetic, file: str) -> str:
         Section("What was kept", _kept(synthetic)),
     ]
     return render_page(
-        "About this synthetic data", "For the recipient", sections, confidential=False
+        "About this synthetic data", "For the recipient", sections, confidential=False, meta=meta
     )
 
 

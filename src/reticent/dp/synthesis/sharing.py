@@ -18,10 +18,12 @@ from reticent.dp.synthesis.pages import readme, report
 from reticent.dp.synthesis.synthesizing import Request, Synthetic
 from reticent.dp.synthesis.writing import write_checked
 from reticent.handover.manifest import write_manifest
+from reticent.handover.public_claim import README, job_claim
 from reticent.handover.staging import INTERNAL, SHARE, require_room, staged
 from reticent.io.load import TableLike
 from reticent.io.source import PathLike
 
+_JOB = "synthesize"
 _REPORT = "report.html"
 
 
@@ -70,12 +72,14 @@ def share_synthetic(
     with staged(folder, force) as stage:
         synthetic = request.fulfil(evidence.source)
         with progress("Writing and comparing"):
-            write_checked(synthetic, stage.share / file, evidence.source.separator)
+            contents = write_checked(synthetic, stage.share / file, evidence.source.separator)
             evaluation = evidence.evaluation(synthetic)
-        (stage.share / "README.html").write_text(readme(synthetic, file), "utf-8")
+        public = {"contents": contents.model_dump(mode="json")}
+        claim = job_claim(stage.share, _JOB, public)
+        (stage.share / README).write_text(readme(synthetic, file, claim), "utf-8")
         page = report(synthetic, evaluation, request.ledger.statement())
         (stage.internal / _REPORT).write_text(page, "utf-8")
-        write_manifest(stage, "synthesize", _facts(synthetic, evaluation))
+        write_manifest(stage, _JOB, _facts(synthetic, evaluation) | public)
     return SharedSynthetic(synthetic.table, synthetic, evaluation, folder)
 
 

@@ -5,13 +5,14 @@ from pathlib import Path
 import polars as pl
 
 from reticent.check.release import require
-from reticent.check.synthetic import Range, synthetic_failures
+from reticent.check.synthetic import Range
 from reticent.dp.columns import Bounded, Listed
+from reticent.dp.synthesis.contents import Contents
 from reticent.dp.synthesis.synthesizing import Synthetic, known_column
-from reticent.io.write import as_written, read_written, write_table
+from reticent.io.write import as_written, write_table
 
 
-def write_checked(synthetic: Synthetic, path: Path, separator: str | None) -> None:
+def write_checked(synthetic: Synthetic, path: Path, separator: str | None) -> Contents:
     """CSV takes the source's separator and the schema's date format and decimal mark."""
     table, schema, suffix = synthetic.table, synthetic.schema, path.suffix
     headers = as_written(pl.Series(table.columns), suffix).to_list()
@@ -29,19 +30,20 @@ def write_checked(synthetic: Synthetic, path: Path, separator: str | None) -> No
                 float_scientific=False,
                 null_value='""' * (table.width == 1),
             )
-        with path.open("rb") as file:
-            written = pl.read_csv(file, separator=separator or ",", infer_schema=False)
     else:
         write_table(table, path, text_columns=[c.name for c in table if c.dtype == pl.String])
-        written = read_written(path)
     allowed = {
         header: _allowed(column, suffix, comma)
         for header, column in zip(headers, columns, strict=True)
     }
+    contents = Contents.model_validate(
+        {"file": path.name, "separator": separator or ",", "rows": table.height, "values": allowed}
+    )
     require(
-        synthetic_failures(written, allowed, table.height),
+        contents.failures(path.parent),
         "The synthetic file failed its check, and was not kept. Please report this.",
     )
+    return contents
 
 
 def _spelled(cells: pl.Series, column: Listed | Bounded) -> pl.Series:

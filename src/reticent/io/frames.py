@@ -1,7 +1,10 @@
 """Other libraries' frames as Polars frames."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
 import narwhals as nw
@@ -10,6 +13,7 @@ import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.core.text import as_text
+from reticent.io.cells import is_plain
 
 
 def to_polars(data: Any) -> pl.DataFrame:
@@ -71,17 +75,37 @@ def _from_values(name: object, cells: Any) -> pl.Series:
     values = list(cells)
     if set(map(type, values)) <= {str, type(None)}:
         return pl.Series(values, dtype=pl.String)
-    values = [value.item() if isinstance(value, np.number) else value for value in values]
+    values = [
+        value.item() if isinstance(value, np.number | np.bool_) else value for value in values
+    ]
     values = [None if isinstance(value, float) and value != value else value for value in values]
     kinds = set(map(type, values)) - {type(None)}
     if kinds == {int, float} and all(abs(value or 0) <= 2**53 for value in values):
         return pl.Series(values, dtype=pl.Float64)
-    if len(kinds) < 2:
-        with suppress(TypeError, ValueError, OverflowError):
-            if (typed := pl.Series(values)).dtype != pl.Object:
-                return typed
+    varied = len(kinds) > 1 or any(issubclass(kind, datetime | Decimal) for kind in kinds)
+    alike = _rows_by_kind(values) if varied else {}
+    if len(alike) < 2 and (typed := _typed(values)) is not None:
+        return typed
     text = pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
-    # Among text, 3.0 and 3 are still one value.
-    if rows := [row for row, value in enumerate(values) if isinstance(value, float)]:
-        text = text.scatter(rows, as_text(pl.Series([values[row] for row in rows])))
+    # Each cell is spelled as among its own kind, so 3.0 is 3, and no cell respells another.
+    for (kind, *_), rows in alike.items():
+        if kind is not str and (typed := _typed([values[row] for row in rows])) is not None:
+            text = text.scatter(rows, as_text(typed)) if is_plain(typed) else text
     return text
+
+
+def _rows_by_kind(values: list[Any]) -> dict[tuple[Any, ...], list[int]]:
+    """Values that Polars can hold together without changing one's time zone or decimal places."""
+    rows = defaultdict(list)
+    for row, value in enumerate(values):
+        if value is not None:
+            places = value.as_tuple().exponent if isinstance(value, Decimal) else None
+            rows[type(value), str(getattr(value, "tzinfo", "")), places].append(row)
+    return rows
+
+
+def _typed(values: list[Any]) -> pl.Series | None:
+    with suppress(TypeError, ValueError, OverflowError, RuntimeError):
+        if (typed := pl.Series(values)).dtype != pl.Object:
+            return typed
+    return None

@@ -3,6 +3,7 @@
 Parts:
 - mst, aim: from a frame to synthetic rows: the time, and the mean total variation of all marginals
   of 2 and 3 columns, counted here. Ours are means over the repeats. The rival runs once.
+  dpmm is cut to a 1 MB model and 100 steps of fitting, so it is quicker and errs more than it can.
 - command: all of `reticent synthesize`, with its report, on the table and on ten copies of it.
 
 Rivals:

@@ -1,4 +1,7 @@
-"""Intervals cover 95%. Each group is a trial; the bounds allow five standard errors."""
+"""Intervals cover 95%. Each group is a trial; the bounds allow five standard errors.
+
+At a coverage of just 95%, the binomial tails of all of them add up to less than 6e-5.
+"""
 
 import numpy as np
 import polars as pl

@@ -1,6 +1,7 @@
 """The entry point: the list of commands, and errors turned into exit statuses."""
 
 import gc
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -70,6 +71,14 @@ def main() -> None:
     gc.set_threshold(200_000)
     # A thread that comes back from Polars or NumPy should not wait long for its turn.
     sys.setswitchinterval(0.0003)
-    status = run(sys.argv[1:])
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:
+        # The reader of our output has gone, as `head` does; leave nothing for Python to flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 141
     gc.freeze()
     sys.exit(status)

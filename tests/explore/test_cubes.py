@@ -2,7 +2,7 @@
 
 import statistics
 from collections import defaultdict
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import polars as pl
@@ -260,6 +260,16 @@ def test_labels_fitted_to_the_data_leave_only_on_request(visits):
         with pytest.raises(rt.InputError, match="fitted to the data"):
             learnt.view()
     assert set(banded.view(learnt_labels=True)["age"]) == set(banded.table["age"])
+
+
+def test_a_view_at_the_finest_level():
+    assert cube({"at": [datetime(2020, 1, 2, 9)]}, by="at").view().item() == date(2020, 1, 2)
+    capped = cube(
+        {"age": [30, 95]}, by="age", hierarchies={"age": rt.Hierarchy.builtin("age", top=90)}
+    )
+    with pytest.raises(rt.InputError, match="fitted to the data"):
+        capped.view()
+    assert capped.view(learnt_labels=True)["age"].to_list() == ["30", "90+"]
 
 
 def test_one_person_changes_nobody_elses_row_of_a_view():

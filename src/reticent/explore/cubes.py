@@ -152,7 +152,8 @@ class Cube(Result):
                 columns.append(rung.labels.gather(rung.codes[dimension.leaves]).alias(name))
             elif rung:
                 # The row's own cell: which spelling is the commonest depends on other rows.
-                columns.append(source[rung.name].alias(name))
+                cells = source[rung.name].alias(name)
+                columns.append(cells.dt.date() if cells.dtype == pl.Datetime else cells)
         frame = pl.DataFrame(columns)
         if self.kept is None or not columns:
             return frame

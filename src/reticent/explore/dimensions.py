@@ -15,9 +15,8 @@ from reticent.core.table import Table
 from reticent.core.text import as_text, folded, folded_name, meaning
 from reticent.explore.reading import coded
 from reticent.hierarchies.fitting import fit
-from reticent.hierarchies.hierarchy import HierarchyLike
+from reticent.hierarchies.hierarchy import Hierarchy, HierarchyLike
 from reticent.hierarchies.ladder import Ladder
-from reticent.hierarchies.sketch import UNCHANGED
 
 Hierarchies: TypeAlias = Mapping[str, HierarchyLike | Sequence[str]]
 """By column, a hierarchy as in a release, or a list of ever coarser columns."""
@@ -104,13 +103,14 @@ def _dimension(table: Table, name: str, hierarchy: HierarchyLike | Sequence[str]
         del levels[1:]  # Pooling rare categories is for releases, unless it is asked for.
     elif len(levels) > 1 and len(levels[-1].labels) == 1:
         del levels[-1]
+    capped = isinstance(hierarchy, Hierarchy) and {hierarchy.top, hierarchy.bottom} != {None}
     values, leaves = _leaves(ladder, table.frame.schema[name])
     rungs = [
         _rung(
             level.description if at else name,
             level.codes[values],
             level.labels if at else _typed(level.labels, table.frame.schema[name]),
-            learnt=ladder.kind != "file" and level.description != UNCHANGED,
+            learnt=ladder.kind != "file" and (at > 0 or capped),
         )
         for at, level in enumerate(levels)
     ]

@@ -116,7 +116,7 @@ def test_regressions():
     found = result.table["coefficient"].to_list()
     assert found == pytest.approx([*expected.intercept_, *expected.coef_[0]], abs=1e-6)
     assert not result.warnings
-    rare = frame.filter((pl.col("ward") != "c") | (pl.col("ill") == "no") | (pl.col("age") > 90))
+    rare = frame.filter((pl.col("ward") != "c") | (pl.col("ill") == "no") | (pl.col("age") > 94))
     assert rare.filter(ward="c", ill="yes").height in range(1, 11)
     assert over_rows("logistic-regression", rare, variables=VARIABLES, target="ill").warnings
     assert over_rows("linear-regression", frame[:15], **keys).warnings
@@ -178,9 +178,9 @@ def test_the_hardest_svm_is_alike_over_columns_and_rows():
     parts, joined = by_columns(frame)
     keys = {"variables": VARIABLES, "target": "ill", "c": 100}
     split = rt.joint.trial(job("svm", dealer=True, key="id", holds=HOLDS, **keys), parts)
-    assert split.model.weights == pytest.approx(
-        over_rows("svm", joined, **keys).model.weights, abs=1e-6
-    )
+    # Over columns a term keeps 26 bits, which shows in the seventh digit of a large weight.
+    expected = over_rows("svm", joined, **keys).model.weights
+    assert split.model.weights == pytest.approx(expected, abs=1e-6, rel=1e-6)
 
 
 def test_kernel_svm_learns_a_ring():

@@ -198,7 +198,7 @@ def slopes(holding: Holding, terms: Terms) -> Opening:
     aligned = _prepared(holding, used, coding, needed=used, most_rows=_MOST_SVM_ROWS)
 
     def answer(rows: Aligned, signed: Words, tally: Any) -> Ints:
-        shares, (weights,) = rows.shares, tally.args
+        shares, (weights, gain) = rows.shares, tally.args
         bound = 2 ** int(_agreed(rows, np.ceil(np.log2([1 + np.abs(weights).sum()])))[0])
         margins = signed @ _agreed(rows, weights / bound * 2 ** (_MARGIN - _TERM))
         excess = margins - shares.known(2**_MARGIN // bound)
@@ -211,7 +211,7 @@ def slopes(holding: Holding, terms: Terms) -> Opening:
         pull = shares.open_numbers(
             reduce(lambda low, high: high + shares.shifted(low, _LIMB), sums)
         )
-        return fixed(pull / 2 ** (_TERM + _LIMB) * bound)
+        return fixed(pull / 2 ** (_TERM + _LIMB) * bound * gain)
 
     def source(party: Party) -> Shared:
         rows = aligned(party)

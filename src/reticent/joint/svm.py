@@ -96,16 +96,18 @@ class SupportVectorMachine(TotalsModel):
 def svm(source: Source[Floats], terms: Terms) -> SupportVectorMachine:
     """Minimize half the squared weights plus c times the squared shortfalls from the margin."""
     job, rounds = terms.job, count(1)
+    # Totals are scaled before they are rounded, or a large c would magnify the rounding.
+    gain = max(1.0, job.c)
 
     def slope(weights: Floats) -> Floats:
         if (done := next(rounds)) > (job.rounds or ROUNDS):
             raise InputError("The SVM did not settle. Raise the job's `rounds`, or lower its `c`.")
-        most = terms.width * (1 + np.abs(weights).sum())
-        name, tally = f"slopes of the loss in round {done}", partial(_pull, weights)
+        most = gain * terms.width * (1 + np.abs(weights).sum())
+        name, tally = f"slopes of the loss in round {done}", partial(_pull, weights, gain)
         request = summing(name, terms.width, tally, l1=most, l2=most)
-        return np.asarray(weights - 2 * job.c * source.total(request).values / ONE)
+        return np.asarray(weights - 2 * job.c / gain * source.total(request).values / ONE)
 
-    weights = _minimized(slope, terms.width, _SETTLED * max(1, job.c))
+    weights = _minimized(slope, terms.width, _SETTLED * max(1, job.c / 10))
     if job.kernel == "linear":
         table = terms.design.coefficients(weights)
     else:
@@ -114,8 +116,8 @@ def svm(source: Source[Floats], terms: Terms) -> SupportVectorMachine:
     return SupportVectorMachine(table, terms.target, terms.design.features, terms, weights)
 
 
-def _pull(weights: Floats, signed: Floats) -> Ints:
-    return fixed((1 - signed @ weights).clip(0) @ signed)
+def _pull(weights: Floats, gain: float, signed: Floats) -> Ints:
+    return fixed((1 - signed @ weights).clip(0) @ signed * gain)
 
 
 def _minimized(slope: Callable[[Floats], Floats], width: int, settled: float) -> Floats:

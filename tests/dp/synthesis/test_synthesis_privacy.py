@@ -95,7 +95,8 @@ def separation(samples):
 
 
 @pytest.fixture
-def audited(ledger_for):
+def audited(ledger_for, monkeypatch):
+    monkeypatch.setattr(rt.dp.Ledger, "charge", lambda *_: None)  # Flushing is most of a trial.
     rows = [(0, 0)] * 300 + [(1, 1)] * 300 + [(0, 1), (1, 0)] * 100
     frames = neighbours(pl.DataFrame(rows, ["a", "b"], orient="row"), {"a": 1, "b": 1}, 30)
     return frames, ledger_for(BINARY, person="id", max_rows_per_person=10)

@@ -17,7 +17,7 @@ from reticent.surprise.lazy import leaders
 # The nodes that a climb starts with, and the number of climbs.
 _DENSE, _SPARSE = (SEED_SIZE, 10), (1, 30)
 _WIDE_CLIMBS, _STARTS, _FINALISTS = 4, 1000, 3
-_PIECE = 4096
+_PIECE, _SMALL = 4096, 1000
 _NOTHING = 1e-6
 
 
@@ -95,6 +95,8 @@ class CommunitySearch:
     def _summits(self, land: Landscape, centres: Ints, size: int, climbs: int) -> list[Subgraph]:
         """The best of several climbs, none of which starts in a dense set found before."""
         covered, summits = np.zeros(len(self._graph), np.bool_), []
+        # In a small graph climbs are cheap, and chance makes the promising starts less so.
+        climbs *= min(max(1, _SMALL // len(self._graph)), 4)
         for centre in centres:
             if covered[centre]:
                 continue

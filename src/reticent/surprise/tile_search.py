@@ -22,8 +22,9 @@ from reticent.surprise.lazy import leaders
 from reticent.surprise.matrix_model import MatrixBeliefs, Tile, density_of
 
 _CANDIDATES = 1_000_000
+_COMMON = 1 / 16
 _NOISY_SEEDS = 8
-_PIECES, _FEW_BASKETS = 4, 20_000
+_PIECES, _FEW_BASKETS = 2, 50_000
 _NOTHING = 1e-9
 
 
@@ -76,6 +77,12 @@ class TileSearch:
         self._by_item = self._by_row.tocsc()
         self._ends = self._by_item.indptr.astype(np.int64)
         self._holders = self._by_item.indices.astype(np.int64)
+        common = np.flatnonzero(baskets.counts >= _COMMON * len(baskets))
+        self._shelves = np.full(len(baskets.labels), -1)
+        self._shelves[common] = np.arange(len(common))
+        self._entries = np.full((len(common), len(baskets)), -1, np.int32)
+        for row, item in zip(self._entries, common, strict=True):
+            row[self._holding(item)] = np.arange(self._ends[item], self._ends[item + 1])
 
     def tiles(self, beliefs: MatrixBeliefs, *, noisy: bool) -> Iterator[Tile]:
         """Each is the best for someone who has seen those before it."""
@@ -99,21 +106,31 @@ class TileSearch:
             self._forget(costs, options[0])
 
     def _dearest_rows(self, costs: Floats) -> Floats:
-        """For each itemset, the most that its cells in one basket can tell."""
-        sets, used = self._sets, np.diff(self._ends) > 0
-        dearest = np.zeros(len(used))
-        dearest[used] = np.maximum.reduceat(costs, self._ends[:-1][used])
-        return np.asarray(np.add.reduceat(dearest[sets.codes], sets.starts[:-1]))
+        """For each itemset, the most that its cells can tell in an average basket of its own."""
+        sets, sizes = self._sets, np.diff(self._ends)
+        firsts, (dearest, mean, square) = self._ends[:-1][sizes > 0], np.zeros((3, len(sizes)))
+        dearest[sizes > 0] = np.maximum.reduceat(costs, firsts)
+        mean[sizes > 0] = np.add.reduceat(costs, firsts) / sizes[sizes > 0]
+        square[sizes > 0] = np.add.reduceat(costs**2, firsts) / sizes[sizes > 0]
+        deviation = np.sqrt(np.abs(square - mean**2))
+        # Of n numbers, k lie on average at most sqrt(n / k - 1) deviations above the mean.
+        reach = np.sqrt(sizes[sets.codes] / self._counts.repeat(sets.lengths) - 1)
+        cells = np.fmin(dearest[sets.codes], mean[sets.codes] + deviation[sets.codes] * reach)
+        return np.asarray(np.add.reduceat(cells, sets.starts[:-1]))
 
     def _scores(self, costs: Floats, chosen: Ints) -> Floats:
-        sets, totals = self._sets, np.empty(len(chosen))
+        sets, totals, height = self._sets, np.empty(len(chosen)), self._by_row.shape[0]
         pieces = _PIECES if self._counts[chosen].sum() > _FEW_BASKETS else 1
 
         def add_up(piece: int) -> None:
             own = chosen[piece::pieces].copy()
-            sums, cursors = np.empty(len(own)), np.empty(sets.lengths[own].max(initial=0), np.int64)
-            sum_cells(self._ends, self._holders, costs, sets.starts, sets.codes, own, cursors, sums)
-            totals[piece::pieces] = sums
+            own_totals = np.empty(len(own))
+            sum_cells(
+                self._ends, self._holders, costs, self._shelves, self._entries, sets.starts,
+                sets.codes, own, np.empty(sets.lengths[own].max(initial=0), np.int64),
+                np.empty(height, np.int64), np.empty(height), own_totals,
+            )  # fmt: skip
+            totals[piece::pieces] = own_totals
 
         on_every_core(add_up, pieces, threads=pieces > 1)
         return totals / self._lengths[chosen]

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -51,6 +51,10 @@ class Blocks(ABC):
     def exchanged(self, routing: Routing) -> "Blocks": ...
 
     @abstractmethod
+    def followed_by(self, other: Any) -> "Blocks":
+        """These blocks and another table's, of the same engine."""
+
+    @abstractmethod
     def results(self) -> Iterator[pl.DataFrame]:
         """Run, and bring the blocks to this process. They must have been reduced."""
 
@@ -83,7 +87,9 @@ def packed(block: pl.DataFrame) -> bytes:
 
 
 def unpacked(shares: Iterable[bytes]) -> pl.DataFrame:
-    return pl.concat([pl.read_ipc_stream(share) for share in shares], rechunk=True)
+    return pl.concat(
+        [pl.read_ipc_stream(share) for share in shares], how="vertical_relaxed", rechunk=True
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +123,13 @@ class Streamed(Blocks):
                 ) from None
 
         return Streamed(self.count, read)
+
+    def followed_by(self, other: Self) -> Blocks:
+        def read() -> Iterator[Numbered]:
+            for side, blocks in enumerate((self, other)):
+                yield from ((2 * number + side, block) for number, block in blocks._blocks())
+
+        return Streamed(self.count + other.count, read)
 
     def results(self) -> Iterator[pl.DataFrame]:
         return (block for _, block in self._blocks())

@@ -36,6 +36,12 @@ class Distributed(Blocks):
         ordered = shares.repartition(count, "target").sortWithinPartitions("target")
         return Distributed(count, ordered, _received)
 
+    def followed_by(self, other: "Distributed") -> Blocks:
+        def sent(side: int, blocks: Distributed) -> DataFrame:
+            return blocks._sent(lambda own: ((2 * n + side, packed(b)) for n, b in own))
+
+        return Distributed(self.count + other.count, sent(0, self).union(sent(1, other)), _received)
+
     def results(self) -> Iterator[pl.DataFrame]:
         with reported():
             rows = self._sent(lambda blocks: ((n, packed(b)) for n, b in blocks)).collect()

@@ -1,7 +1,9 @@
 """Totals by group: all that ever comes back from a large table."""
 
+import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -20,6 +22,7 @@ FEWER_VALUES = (
     "postcode)."
 )
 _CHANCE_EXCESS = 10_000
+_SENT_DIRECTLY = 16
 
 
 def too_many(way_out: str) -> InputError:
@@ -57,17 +60,28 @@ def gathered(blocks: Blocks, way_out: str) -> pl.DataFrame:
     return pl.concat(found, how="vertical_relaxed") if found else pl.DataFrame()
 
 
-def summed(blocks: Blocks, tally: Callable[[pl.DataFrame], np.ndarray], size: int) -> np.ndarray:
-    """The sum over all blocks of `size` whole numbers."""
+def block_totals(blocks: Blocks, keys: Sequence[str], way_out: str) -> pl.DataFrame:
+    """As `totals`, for blocks whose lines may differ from one attempt to the next.
 
-    def filled(block: pl.DataFrame) -> pl.DataFrame:
-        counts = tally(block).astype(np.int64)
-        return pl.DataFrame({"at": (at := np.flatnonzero(counts)), "count": counts[at]})
+    Each block travels whole. Were it split by key, a retry could mix the lines of two attempts,
+    and a person who was capped in each would count twice.
+    """
 
-    whole = np.zeros(size, np.int64)
-    if (found := totals(blocks.map(filled), ["at"], "Ask for fewer groups or columns.")).height:
-        whole[found["at"].to_numpy()] = found["count"].to_numpy()
-    return whole
+    def added(block: pl.DataFrame) -> pl.DataFrame:
+        return block.group_by(keys).sum()
+
+    def limited(block: pl.DataFrame) -> pl.DataFrame:
+        if block.height > MAX_FREQUENCY_LINES:
+            raise too_many(way_out)
+        return block
+
+    if blocks.count > _SENT_DIRECTLY:
+        fewer = replace(blocks, count=math.isqrt(blocks.count))
+        blocks = fewer.exchanged(lambda block, at: np.full(len(block), at, np.uint64)).map(added)
+    lines = pl.DataFrame()
+    for block in blocks.map(limited).results():
+        lines = limited(added(pl.concat([lines, block])) if lines.height else block)
+    return lines.sort(keys) if lines.height else lines
 
 
 def person_keys(cells: pl.Series) -> pl.Series:

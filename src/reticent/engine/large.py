@@ -10,30 +10,31 @@ from typing import Any
 import polars as pl
 
 from reticent.core.columns import Origin
-from reticent.core.errors import InputError
+from reticent.core.errors import InputError, listed
 from reticent.core.limits import MAX_LOADED_BYTES, MAX_LOADED_ROWS
 from reticent.core.table import Table
 from reticent.engine.blocks import Blocks, Streamed
-from reticent.engine.choosing import is_spark_frame, refuse
+from reticent.engine.choosing import is_large, is_spark_frame, refuse
 from reticent.engine.delimited import TextFile
-from reticent.engine.parquet import cut, whole_files
+from reticent.engine.parquet import cut, whole_files, write_folder
 from reticent.io.cells import categorical, is_text, tidied, without_missing
+from reticent.io.load import load
 from reticent.io.source import existing_file, file_kind
 
 _BLOCK_CELLS = 8_000_000
 _MOST_BLOCK_ROWS = 1_000_000
 _ROWS_SENT_AT_ONCE = 2_000
-_FEWEST_BLOCKS = 4
+_FEWEST_BLOCKS = 2
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Large:
     """What `scan` gives. Jobs that scale out take it in place of a table."""
 
     header: Table
     """The columns, with no rows."""
     rows: int
-    """For a text file, its lines."""
+    """For a text file, its lines; after a step of a plan, the rows before it."""
     stored: Callable[[Sequence[str]], Blocks]
     """The named columns, as they are stored."""
     path: Path | None = None
@@ -55,6 +56,25 @@ class Large:
         return self.stored(list(dict.fromkeys(columns))).map(
             lambda block: pl.DataFrame([_tidy(cells, missing) for cells in block])
         )
+
+    def write(self, folder: str | os.PathLike[str]) -> None:
+        """Write the rows, unprotected, to a new folder of Parquet files that only you can read."""
+        write_folder(self.stored(self.columns), self.header.frame, Path(folder).expanduser())
+
+    def __repr__(self) -> str:
+        where = "streamed" if self.spark is None else "on Spark"
+        return f"A large table, {where}, with the columns {listed(self.columns)}."
+
+
+def derived(source: Large, blocks: Blocks, header: pl.DataFrame, rows: int | None = None) -> Large:
+    """The table that some steps make of another."""
+
+    def stored(columns: Sequence[str]) -> Blocks:
+        return blocks.map(lambda block: block[list(columns)])
+
+    return Large(
+        Table(header, source.header.origin), rows or source.rows, stored, spark=source.spark
+    )
 
 
 def scan(data: Any, *, spark: Any = None, missing: Sequence[str] = ()) -> Large:
@@ -84,6 +104,14 @@ def scan(data: Any, *, spark: Any = None, missing: Sequence[str] = ()) -> Large:
     refuse({"a column named *": "*" in large.columns})
     codes = [missing] if isinstance(missing, str) else missing
     return replace(large, missing=(*large.missing, *codes))
+
+
+def scanned_or_loaded(
+    data: Any, missing: Sequence[str], sheet: str | None, expect: Sequence[str]
+) -> Large | Table:
+    if is_large(data):
+        return scan(data, missing=missing)
+    return load(data, missing=missing, sheet=sheet, expect=expect)
 
 
 def outgrows_memory(path: Path) -> bool:

@@ -1,13 +1,16 @@
 """A Parquet file, or a folder of them, cut into pieces that can be read anywhere."""
 
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import unquote
 
 import polars as pl
 
 from reticent.core.errors import InputError
+from reticent.engine.blocks import Blocks
 from reticent.io.source import readable_as
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
@@ -61,6 +64,24 @@ def whole_files(path: Path) -> tuple[list[Piece], pl.Schema]:
     if schema is None:
         raise InputError(f"{path} is a folder with no Parquet file. Name a file, or such a folder.")
     return pieces, schema
+
+
+def write_folder(blocks: Blocks, header: pl.DataFrame, folder: Path) -> None:
+    """The folder appears whole or not at all."""
+    if folder.exists() or not folder.parent.is_dir():
+        raise InputError(f"{folder} must be a new name in a folder that exists.")
+    with TemporaryDirectory(dir=folder.parent, prefix=".reticent-") as aside:
+        drafts, whole = Path(aside).resolve(), Path(aside, "whole")
+
+        def written(block: pl.DataFrame) -> pl.DataFrame:
+            # A task may run twice, even at once. Only the attempt that Spark accepts is kept.
+            block.write_parquet(drafts / (name := secrets.token_hex(16)))
+            return pl.DataFrame({"draft": name})
+
+        whole.mkdir(mode=0o700)
+        for at, draft in enumerate(list(blocks.map(written).results()) or [written(header)]):
+            (drafts / draft.item()).rename(whole / f"part-{at:05}.parquet")
+        whole.rename(folder)
 
 
 def cut(files: Sequence[Piece], most_rows: int) -> list[Piece]:

@@ -5,8 +5,9 @@ from typing import Annotated, TypeAlias
 
 from cyclopts import Parameter
 
-from reticent.cli.options import Force, Names
+from reticent.cli.options import Force, Names, Spark, Stream
 from reticent.core.errors import InputError
+from reticent.engine.choosing import opened
 
 Flag: TypeAlias = Annotated[bool, Parameter(negative=())]
 
@@ -30,6 +31,8 @@ def command(
     quantile: Names = (),
     preview: Flag = False,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    spark: Spark = None,
+    stream: Stream = False,
     force: Force = False,
 ) -> None:
     """Answer a question with differential privacy, and charge it to a ledger.
@@ -101,13 +104,18 @@ def command(
         return
     if data is None:
         raise InputError("Name the table to query, or ask for a --preview.")
+
+    def answered() -> querying.Answer:
+        with opened(data, spark, stream) as table:
+            return querying.query(table, ledger=ledger, epsilon=epsilon, delta=delta, **asked)
+
     if output is None:
-        print_whole(querying.query(data, ledger=ledger, epsilon=epsilon, delta=delta, **asked))
+        print_whole(answered())
         return
     check_target(output, force=force, inputs=[data, ledger])
     # The draft is made first, so that a folder that cannot be written costs no budget.
     with drafted(output, force=force) as draft:
-        answer = querying.query(data, ledger=ledger, epsilon=epsilon, delta=delta, **asked)
+        answer = answered()
         write_table(answer.table, draft)
     print(f"{answer.summary()}\nWrote {output}. All of it may be shared.")
 

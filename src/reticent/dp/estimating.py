@@ -1,5 +1,7 @@
 """Each statistic of a query: its exact totals, their sensitivity, and its estimate."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from reticent.core.arrays import Codes, Floats, Ints
@@ -57,20 +59,27 @@ def quantile_of(request: Request, part: Statistic, groups: int) -> Quantile:
 
 
 def estimates(request: Request, groups: Grouped) -> dict[Statistic, Estimate]:
-    """Spend the request's budget for statistics."""
+    return estimates_from(request, groups.size, lambda part: exact(request, part, groups))
+
+
+def estimates_from(
+    request: Request, groups: int, exactly: Callable[[Statistic], Ints]
+) -> dict[Statistic, Estimate]:
+    """Spend the request's budget for statistics, on what `exact` gives for all rows."""
     allowance = Allowance(request.for_statistics)
     found, noisy = {}, {}
     summed = [part for part in request.shares if part.kind != "quantile"]
-    for part, totals in prefetched((part, _totals(request, part, groups)) for part in summed):
+    for part, totals in prefetched((part, exactly(part)) for part in summed):
         share, (l1, l2) = request.shares[part], sensitivity(request, part)
         noisy[part] = allowance.measure(totals, share=share, l1=l1, l2=l2).astype(np.float64)
     for part in (part for part in request.shares if part not in summed):
-        quantile = quantile_of(request, part, groups.size)
-        found[part] = quantile.estimate(allowance, groups.ids, groups.rows.codes[part.column])
+        found[part] = quantile_of(request, part, groups).estimate(allowance, exactly(part))
     return {s: found.get(s) or _estimate(request, s, noisy) for s in request.statistics}
 
 
-def _totals(request: Request, part: Statistic, groups: Grouped) -> Ints:
+def exact(request: Request, part: Statistic, groups: Grouped) -> Ints:
+    """A part's totals. Those of different people add up."""
+
     def summed(codes: Codes) -> Ints:
         ids, codes, size = frozen(groups.ids), frozen(codes), groups.size
         parts = in_blocks(
@@ -83,6 +92,8 @@ def _totals(request: Request, part: Statistic, groups: Grouped) -> Ints:
     if part.kind == "people":
         return groups.people()
     column, codes = request.bounds(part), groups.rows.codes[part.column]
+    if part.kind == "quantile":
+        return quantile_of(request, part, groups.size).counts(groups.ids, codes)
     if part.kind == "variance":
         squares = np.rint((codes * (2 / column.span) - 1) ** 2 * MOST_STEPS).clip(0, MOST_STEPS)
         count, above = summed(np.where(codes == MISSING, MISSING, squares).astype(np.int32))

@@ -46,7 +46,7 @@ def grouped(rows: Rows, request: Request) -> Grouped:
     labels = [
         request.keys[name] if name in request.keys else rows.labels[name] for name in request.by
     ]
-    codes, sizes = [_codes(rows, name, request) for name in request.by], list(map(len, labels))
+    codes, sizes = by_codes(rows, request), list(map(len, labels))
     places: list[np.ndarray]
     if request.threshold is None:
         ids = codes[0] if codes else np.zeros(rows.count, np.int32)
@@ -56,9 +56,7 @@ def grouped(rows: Rows, request: Request) -> Grouped:
         places = list(np.unravel_index(np.arange(count), sizes)) if codes else []
     else:
         ids, first = group(codes, [max(size, 1) for size in sizes])
-        people = Grouped(rows, ids, len(first), []).people()
-        noisy = Allowance(request.for_groups).measure(people, share=1, l1=request.groups_per_person)
-        shown = np.flatnonzero(noisy >= request.threshold)
+        shown = shown_groups(Grouped(rows, ids, len(first), []).people(), request)
         shown = shown[np.lexsort([column[first[shown]] for column in reversed(codes)])]
         renumbered = np.full(len(first), MISSING, np.int32)
         renumbered[shown] = np.arange(count := len(shown))
@@ -70,6 +68,17 @@ def grouped(rows: Rows, request: Request) -> Grouped:
         for name, values, place in zip(request.by, labels, places, strict=True)
     ]
     return Grouped(replace(rows, labels={}), ids, count, keys)
+
+
+def shown_groups(people: Ints, request: Request) -> Ints:
+    """Which unlisted groups have enough people, by a noisy count. This spends budget."""
+    assert request.threshold is not None
+    noisy = Allowance(request.for_groups).measure(people, share=1, l1=request.groups_per_person)
+    return np.flatnonzero(noisy >= request.threshold)
+
+
+def by_codes(rows: Rows, request: Request) -> list[Codes]:
+    return [_codes(rows, name, request) for name in request.by]
 
 
 def _codes(rows: Rows, name: str, request: Request) -> Codes:

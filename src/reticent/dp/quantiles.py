@@ -47,14 +47,18 @@ class Quantile:
         scale = allowance.selection_scale(share=share, sensitivity=self.sensitivity)
         return math.ceil(scale * math.log(2 * self.candidates / (1 - CONFIDENCE)))
 
-    def estimate(self, allowance: Allowance, ids: Codes, codes: Codes) -> Estimate:
-        """The ends aim a margin below and above the rank, so that they seldom land past it."""
+    def counts(self, ids: Codes, codes: Codes) -> Ints:
+        """The rows of each group that lie nearest to each candidate."""
         stride, width, known = self.stride, self.candidates, codes >= 0
         cells = (
             ids[known].astype(np.int64) * width
             + (codes[known].astype(np.int64) + stride // 2) // stride
         )
-        counts = np.bincount(cells, minlength=self.groups * width).reshape(-1, width)
+        return np.bincount(cells, minlength=self.groups * width).reshape(-1, width)
+
+    def estimate(self, allowance: Allowance, counts: Ints) -> Estimate:
+        """The ends aim a margin below and above the rank, so that they seldom land past it."""
+        stride = self.stride
         target = counts.sum(axis=1, keepdims=True) * self.rank
         through = counts.cumsum(axis=1) * RANK_UNITS
         # Positive where a candidate is too high, and where it is too low. A bound is never past.

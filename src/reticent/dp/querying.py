@@ -18,6 +18,7 @@ from reticent.dp.ledger import Ledger, LedgerLike
 from reticent.dp.private import Private, receipt
 from reticent.dp.reading import Rows, cells_for, coded
 from reticent.dp.request import Names, Request, Statistic, request_of
+from reticent.engine.choosing import is_large
 from reticent.io.load import TableLike
 
 
@@ -84,10 +85,15 @@ def query(
         quantiles=quantiles,
     )
     ledger.require(request.cost)
-    groups = grouped(_paid_rows(data, ledger, request), request)
-    found = estimates(request, groups)
+    if is_large(data):
+        from reticent.dp.large_queries import answered
+
+        keys, found = answered(data, ledger, request)
+    else:
+        groups = grouped(_paid_rows(data, ledger, request), request)
+        keys, found = groups.keys, estimates(request, groups)
     columns = [cells for part, ends in found.items() for cells in _columns(request, part, ends)]
-    table = pl.DataFrame([*groups.keys, *columns])
+    table = pl.DataFrame([*keys, *columns])
     return Answer(table, notes_on(request), **receipt(ledger.schema, request.cost))
 
 

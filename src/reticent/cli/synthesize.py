@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 import reticent as rt
-from reticent.cli.options import Force, Names
+from reticent.cli.options import Force, Names, Spark, Stream
+from reticent.engine.choosing import opened
 
 
 def command(
@@ -23,6 +24,8 @@ def command(
     holdout: Path | None = None,
     findings: Path | None = None,
     format: Literal["csv", "parquet"] = "csv",
+    spark: Spark = None,
+    stream: Stream = False,
     force: Force = False,
 ) -> None:
     """Make a differentially private synthetic table, and its report.
@@ -58,18 +61,19 @@ def command(
     format
         The format of the shared file.
     """
-    shared = rt.dp.share_synthetic(
-        data,
-        output,
-        ledger=ledger,
-        epsilon=epsilon,
-        delta=delta,
-        method=method,
-        columns=columns,
-        rows=rows,
-        holdout=holdout,
-        findings=findings or (),
-        format=format,
-        force=force,
-    )
+    with opened(data, spark, stream) as data:
+        shared = rt.dp.share_synthetic(
+            data,
+            output,
+            ledger=ledger,
+            epsilon=epsilon,
+            delta=delta,
+            method=method,
+            columns=columns,
+            rows=rows,
+            holdout=holdout,
+            findings=findings or (),
+            format=format,
+            force=force,
+        )
     print(shared.summary())

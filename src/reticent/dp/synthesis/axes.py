@@ -80,12 +80,16 @@ def possible_units(column: Bounded) -> list[int]:
     return [10**power for power in range(len(str(most)))]
 
 
-def noisy_unit(codes: Codes, column: Bounded, curator: Curator, share: float) -> int:
-    """The finest decimal place that many rows need, so that whole numbers stay whole."""
-    units = possible_units(column)
+def decimal_places(codes: Codes, column: Bounded) -> Ints:
+    """For each possible unit, the rows that are multiples of it and of no larger one."""
     steps = codes[codes != MISSING] + np.int32(column.first)
-    multiples = np.array([np.count_nonzero(steps % unit == 0) for unit in units], np.int64)
-    noisy = curator.measure(-np.diff(multiples, append=0), share)
+    multiples = [np.count_nonzero(steps % unit == 0) for unit in possible_units(column)]
+    return -np.diff(np.array(multiples, np.int64), append=0)
+
+
+def noisy_unit(places: Ints, column: Bounded, curator: Curator, share: float) -> int:
+    """The finest decimal place that many rows need, so that whole numbers stay whole."""
+    units, noisy = possible_units(column), curator.measure(places, share)
     seen = noisy >= max(_SEEN * curator.deviation(share), noisy.sum() / 1000)
     if seen.any():
         return units[int(seen.argmax())]

@@ -12,13 +12,15 @@ _MOST_MARGINALS = 500
 _DENSE_CELLS = 2**18
 
 
-def marginal_distances(source: Coded, synthetic: Coded, names: list[str]) -> pl.DataFrame:
+def marginal_distances(
+    source: Coded, synthetic: Coded, names: list[str], most_cells: float = math.inf
+) -> pl.DataFrame:
     """The total variation distance of each marginal of up to three columns, worst first."""
     rows = [
         ([names[at] for at in clique], width, _distance(source, synthetic, clique))
         for width in (1, 2, 3)
         for clique in _cliques(len(names), width)
-        if source.height
+        if source.height and source.cells(clique) <= most_cells
     ]
     schema = pl.Schema(
         {"columns": pl.List(pl.String), "width": pl.Int64(), "distance": pl.Float64()}

@@ -14,9 +14,12 @@ from reticent.core.progress import progress
 from reticent.core.result import Result
 from reticent.dp.ledger import LedgerLike
 from reticent.dp.synthesis.evaluating import Evaluation, Evidence, FindingsLike
+from reticent.dp.synthesis.large_evidence import LargeEvidence
+from reticent.dp.synthesis.large_source import LargeSource
 from reticent.dp.synthesis.pages import readme, report
 from reticent.dp.synthesis.synthesizing import Request, Synthetic
 from reticent.dp.synthesis.writing import write_checked
+from reticent.engine.choosing import is_large, refuse
 from reticent.handover.manifest import write_manifest
 from reticent.handover.public_claim import README, job_claim
 from reticent.handover.staging import INTERNAL, SHARE, require_room, staged
@@ -65,10 +68,20 @@ def share_synthetic(
     require_choice("format", format, ("csv", "parquet"))
     request = Request.checked(ledger, epsilon, delta, method, columns, rows)
     folder, file = Path(out_dir).expanduser(), f"data.{format}"
-    given = (data, holdout, findings, request.ledger.path)
+    given = (
+        getattr(data, "path", data) if is_large(data) else data,
+        holdout,
+        findings,
+        request.ledger.path,
+    )
     inputs = [Path(each).expanduser() for each in given if isinstance(each, str | os.PathLike)]
     require_room(folder, force, inputs)
-    evidence = Evidence.read(data, request.ledger.schema, request.columns, holdout, findings)
+    evidence: Evidence | LargeEvidence
+    if is_large(data):
+        refuse({"a holdout": holdout is not None, "findings": findings})
+        evidence = LargeEvidence(LargeSource.read(data, request.ledger.schema, request.columns))
+    else:
+        evidence = Evidence.read(data, request.ledger.schema, request.columns, holdout, findings)
     with staged(folder, force) as stage:
         synthetic = request.fulfil(evidence.source)
         with progress("Writing and comparing"):

@@ -21,11 +21,20 @@ from reticent.dp.private import Private, receipt
 from reticent.dp.reading import Rows, read_rows
 from reticent.dp.schema import Schema
 from reticent.dp.synthesis import aim, mst
-from reticent.dp.synthesis.axes import Axis, axis_of, noisy_unit, possible_units, values_of
+from reticent.dp.synthesis.axes import (
+    Axis,
+    axis_of,
+    decimal_places,
+    noisy_unit,
+    possible_units,
+    values_of,
+)
 from reticent.dp.synthesis.curator import Curator
+from reticent.dp.synthesis.large_source import LargeSource, Tallied
 from reticent.dp.synthesis.marginals import Coded, Measured, estimated_rows
 from reticent.dp.synthesis.model import Model
 from reticent.dp.synthesis.pooling import Pools, pooled
+from reticent.engine.choosing import is_large
 from reticent.io.load import TableLike
 from reticent.report.words import count
 
@@ -76,7 +85,8 @@ def synthesize(
         rows: How many rows to draw; by default a noisy count of the rows that were used.
     """
     request = Request.checked(ledger, epsilon, delta, method, columns, rows)
-    return request.fulfil(read_rows(data, request.ledger.schema, request.columns))
+    read = LargeSource.read if is_large(data) else read_rows
+    return request.fulfil(read(data, request.ledger.schema, request.columns))
 
 
 @dataclass(frozen=True)
@@ -122,14 +132,16 @@ class Request:
         ledger.require(cost)
         return cls(ledger, cost, method, chosen, rows)
 
-    def fulfil(self, source: Rows) -> Synthetic:
-        source = bounded(source)
+    def fulfil(self, source: Rows | LargeSource) -> Synthetic:
+        source = bounded(source) if isinstance(source, Rows) else source
         self.ledger.charge(self.cost, f"synthesize {listed(self.columns)} by {self.method}")
         curator = Curator(Allowance(self.cost), source.schema.most_rows)
         with progress("Synthesizing") as show:
             return self._drawn(source, curator, show)
 
-    def _drawn(self, source: Rows, curator: Curator, show: Callable[[str], None]) -> Synthetic:
+    def _drawn(
+        self, source: Rows | LargeSource, curator: Curator, show: Callable[[str], None]
+    ) -> Synthetic:
         improve, singles_share = _METHODS[self.method]
         axes, headers = _axes(source, curator), list(source.headers.values())
         share = curator.allowance.left * (singles_share if axes[1:] else 1)
@@ -165,8 +177,8 @@ def known_column(schema: Schema, name: str) -> Listed | Bounded:
     return column
 
 
-def _axes(source: Rows, curator: Curator) -> list[Axis]:
-    columns = {name: known_column(source.schema, name) for name in source.codes}
+def _axes(source: Rows | LargeSource, curator: Curator) -> list[Axis]:
+    columns = {name: known_column(source.schema, name) for name in source.headers}
     unstated = {
         name: column
         for name, column in columns.items()
@@ -174,22 +186,28 @@ def _axes(source: Rows, curator: Curator) -> list[Axis]:
         and source.schema.columns[name].step is None
         and possible_units(column)[1:]
     }
-    units = {
-        name: noisy_unit(source.codes[name], column, curator, _UNITS_SHARE / len(unstated))
-        for name, column in unstated.items()
-    }
+    units = {}
+    for name, column in unstated.items():
+        if isinstance(source, Rows):
+            places = decimal_places(source.codes[name], column)
+        else:
+            places = source.places[name]
+        units[name] = noisy_unit(places, column, curator, _UNITS_SHARE / len(unstated))
     return [axis_of(column, units.get(name, 1)) for name, column in columns.items()]
 
 
 def _singles(
-    source: Rows, axes: list[Axis], curator: Curator, share: float
+    source: Rows | LargeSource, axes: list[Axis], curator: Curator, share: float
 ) -> tuple[Coded, list[Pools], list[Measured]]:
     """Measure every column alone. Gives the private table in pools, and what is known of them."""
     # This split gives the least noise summed over all cells.
     parts = np.array([axis.size for axis in axes]) ** (2 / 3 if curator.allowance.gaussian else 0.5)
     shares = (share * parts / parts.sum()).tolist()
-    cells = [axis.cells(codes) for axis, codes in zip(axes, source.codes.values(), strict=True)]
-    fine = Coded(cells, tuple(axis.size for axis in axes))
+    if isinstance(source, Rows):
+        cells = [axis.cells(own) for axis, own in zip(axes, source.codes.values(), strict=True)]
+        fine = Coded(cells, tuple(axis.size for axis in axes))
+    else:
+        fine = source.in_cells(axes)
     noisy = [curator.measure(fine.counts((at,)), part) for at, part in enumerate(shares)]
     deviations = list(map(curator.deviation, shares))
     rows, _ = estimated_rows(
@@ -197,6 +215,9 @@ def _singles(
     )
     pools = [pooled(noisy[at], deviations[at], rows, axis.layout) for at, axis in enumerate(axes)]
     singles = [pool.measured(at, noisy[at], deviations[at]) for at, pool in enumerate(pools)]
+    sizes = tuple(len(single.counts) for single in singles)
+    if isinstance(fine, Tallied):
+        return fine.recoded([pool.of_cell for pool in pools], sizes), pools, singles
     for at, pool in enumerate(pools):
         cells[at] = pool.of_cell.take(cells[at])
-    return Coded(cells, tuple(len(single.counts) for single in singles)), pools, singles
+    return Coded(cells, sizes), pools, singles

@@ -8,7 +8,16 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import reticent as rt
-from reticent.cli.options import Force, Missing, Names, OneRowPerPerson, Person, Sheet
+from reticent.cli.options import (
+    Force,
+    Missing,
+    Names,
+    OneRowPerPerson,
+    Person,
+    Sheet,
+    Spark,
+    Stream,
+)
 from reticent.cli.table_options import (
     Dominance,
     Hierarchies,
@@ -17,6 +26,7 @@ from reticent.cli.table_options import (
     dominance_of,
     hierarchies_of,
 )
+from reticent.engine.choosing import is_large, opened, refuse
 
 
 def command(
@@ -37,6 +47,8 @@ def command(
     one_row_per_person: OneRowPerPerson = False,
     missing: Missing = (),
     sheet: Sheet = None,
+    spark: Spark = None,
+    stream: Stream = False,
     force: Force = False,
 ) -> None:
     """Make a table of counts or sums that cannot be undone.
@@ -64,27 +76,29 @@ def command(
     round
         Round every cell to a multiple of this, and hide none.
     """
+    from reticent.engine.large import scanned_or_loaded
     from reticent.handover.staging import require_room
-    from reticent.io.load import load
 
     require_room(output, force, [data])
     spans = [
         by,
         *(tuple(name.strip() for name in row) for row in reader(also, skipinitialspace=True)),
     ]
+    refuse({"--round": round is not None and (spark or stream or is_large(data))})
     protect = rt.tables.tabulate if round is None else partial(rt.tables.round_table, base=round)
-    result = protect(
-        load(data, missing=missing, sheet=sheet, expect=[*by, *filter(None, (sum, person))]),
-        by=spans,
-        sum=sum,
-        min_count=min_count,
-        p_percent=p_percent,
-        dominance=dominance_of(dominance),
-        hierarchies=hierarchies_of(hierarchy),
-        public_labels=public_labels,
-        person=person,
-        one_row_per_person=one_row_per_person,
-    )
+    with opened(data, spark, stream) as data:
+        result = protect(
+            scanned_or_loaded(data, missing, sheet, [*by, *filter(None, (sum, person))]),
+            by=spans,
+            sum=sum,
+            min_count=min_count,
+            p_percent=p_percent,
+            dominance=dominance_of(dominance),
+            hierarchies=hierarchies_of(hierarchy),
+            public_labels=public_labels,
+            person=person,
+            one_row_per_person=one_row_per_person,
+        )
     result.write(output, force=force)
     print(result.summary())
     print(f"Share: {output / 'share'}\nReport: {output / 'internal' / 'report.html'}")

@@ -1,7 +1,7 @@
 """What a protected table claims, put to the independent checkers as it reads in a file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import numpy as np
@@ -67,7 +67,12 @@ class Claim:
 def secrets_of(cells: Cells, source: Source, rules: Rules) -> Secrets:
     labels = [side.to_text() for side in source.dimensions]
     facts = Facts(labels, source.people.codes, source.amounts.units, **vars(rules))
-    return recount(cells, [side.tree for side in source.dimensions], facts)
+    secrets = recount(cells, [side.tree for side in source.dimensions], facts)
+    if source.stand_ins is None:
+        return secrets
+    cell, person = (secrets.shares[name].to_numpy() for name in ("cell", "person"))
+    people = np.bincount(cell, source.stand_ins[0][person], len(secrets.people))
+    return replace(secrets, people=people.astype(np.int64))
 
 
 def untrue(cells: Cells, secrets: Secrets) -> np.ndarray:

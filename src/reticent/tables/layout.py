@@ -77,7 +77,7 @@ def lay_out(source: Source) -> Layout:
         printed_labels(source),
         sparse.vstack([_lines(*each, holds.shape[0]) for each in sums], format="csr"),
         rows,
-        rows if source.summed is None else by_person(source.amounts.units),
+        rows if source.summed is None and not source.stand_ins else by_person(source.amounts.units),
     )
 
 

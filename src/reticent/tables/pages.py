@@ -56,7 +56,7 @@ def report(result: ProtectedTable, cells: pl.DataFrame, exact: bool) -> str:
     claim, status = result.claim, cells["status"]
     secondary = cells[VALUE].filter(status == "secondary")
     tiles = [
-        (claim.source.people.count, "people"),
+        (claim.source.heads, "people"),
         (len(cells), "cells, with margins"),
         (int((status == "sensitive").sum()), "sensitive cells"),
     ]

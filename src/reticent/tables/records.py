@@ -35,7 +35,7 @@ def write_records(claim: Claim, internal: Path) -> dict[str, Any]:
         "tables": [[source.columns[axis] for axis in span] for span in source.spans],
         "sum": source.summed,
         "rules": vars(claim.rules),
-        "rows_in": len(rows),
+        "rows_in": source.stand_ins[1] if source.stand_ins else len(rows),
         "decimals": source.amounts.decimals,
         "rounding": [claim.base, claim.reach],
         "dimensions": [

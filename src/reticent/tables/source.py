@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core.arguments import names
-from reticent.core.arrays import Floats, Mask
+from reticent.core.arrays import Floats, Ints, Mask
 from reticent.core.columns import Encoded
 from reticent.core.errors import InputError, listed
 from reticent.core.table import Table
@@ -48,6 +48,12 @@ class Source:
     summed: str | None
     """The column that is summed; None where rows are counted."""
     notes: tuple[str, ...]
+    stand_ins: tuple[Ints, int] | None = None
+    """Where the rows were reduced: the people whom each code stands for, and the rows in all."""
+
+    @property
+    def heads(self) -> int:
+        return self.people.count if self.stand_ins is None else int(self.stand_ins[0].sum())
 
     @property
     def columns(self) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
+from reticent.engine.choosing import is_large
 from reticent.hierarchies.hierarchy import HierarchyLike
 from reticent.io.load import TableLike
 from reticent.report.words import count, number
@@ -51,9 +52,13 @@ def tabulate(
         PrivacyError: The result did not pass the independent audit.
     """
     rules = Rules(sum is None, min_count, p_percent, dominance)
-    source = read_source(
-        data, by, sum, hierarchies, person, one_row_per_person, min_count, public_labels
-    )
+    asked = data, by, sum, hierarchies, person, one_row_per_person
+    if is_large(data):
+        from reticent.tables.large_source import read_large_source
+
+        source = read_large_source(*asked, rules, public_labels)
+    else:
+        source = read_source(*asked, min_count, public_labels)
     layout = lay_out(source)
     hidden, witnesses = suppress(pose(layout, rules, source.attested(layout.labels)))
     printed = len(layout.labels)

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 from cyclopts import Parameter
 
 import reticent as rt
-from reticent.cli.options import Force, Missing, Names, Person, Sheet
+from reticent.cli.options import Force, Missing, Names, Person, Sheet, Spark, Stream
 from reticent.cli.patterns_output import deliver
 from reticent.cli.table_options import assignments, hierarchies_of
 from reticent.core.errors import InputError
+from reticent.engine.choosing import opened
 
 if TYPE_CHECKING:
     from reticent.core.table import Table
@@ -58,6 +59,8 @@ def command(
     person: Person = None,
     missing: Missing = (),
     sheet: Sheet = None,
+    spark: Spark = None,
+    stream: Stream = False,
     force: Force = False,
 ) -> None:
     """Count and measure rows by dimensions, for your own eyes.
@@ -88,31 +91,33 @@ def command(
     show_levels
         List the levels of each dimension in place of the cells.
     """
-    from reticent.io.load import load
+    from reticent.engine.large import Large, scanned_or_loaded
     from reticent.io.output import check_target
 
     if measure and not pivot:
         raise InputError("--measure chooses what a crosstab shows, so it needs --pivot.")
     if output:
         check_target(output, force=force, inputs=[data])
-    table = load(data, missing=missing, sheet=sheet, expect=[*by, *sum, *mean])
-    cube = rt.explore.cube(
-        table,
-        by=by,
-        hierarchies=hierarchies_in(table, hierarchy),
-        levels={name: given[-1] for name, given in assignments("--level", level).items()},
-        person=person,
-        sum=sum,
-        mean=mean,
-        min=min,
-        max=max,
-        midrange=midrange,
-        std=std,
-        variance=variance,
-        median=median,
-        mode=mode,
-        distinct=distinct,
-    )
+    with opened(data, spark, stream) as data:
+        rows = scanned_or_loaded(data, missing, sheet, [*by, *sum, *mean])
+        table = rows.header if isinstance(rows, Large) else rows
+        cube = rt.explore.cube(
+            rows,
+            by=by,
+            hierarchies=hierarchies_in(table, hierarchy),
+            levels={name: given[-1] for name, given in assignments("--level", level).items()},
+            person=person,
+            sum=sum,
+            mean=mean,
+            min=min,
+            max=max,
+            midrange=midrange,
+            std=std,
+            variance=variance,
+            median=median,
+            mode=mode,
+            distinct=distinct,
+        )
     if where:
         cube = cube.dice(assignments("--where", where))
     cells = cube.footprints if show_levels else cube.table

@@ -12,9 +12,13 @@ from reticent.core.arrays import Mask
 from reticent.core.errors import InputError, listed, suggestion
 from reticent.core.result import Result
 from reticent.core.text import as_text
+from reticent.engine.choosing import is_large, refuse
+from reticent.engine.counted import CountedTable
+from reticent.engine.large import scan
 from reticent.explore.crosstabs import crosstab
 from reticent.explore.dimensions import Dimension, Hierarchies, dimensions_of
 from reticent.explore.facts import COUNT, Facts
+from reticent.explore.large_facts import large_facts
 from reticent.explore.measures import Measure
 from reticent.explore.reading import Columns, chosen
 from reticent.io.load import TableLike, load
@@ -123,6 +127,7 @@ class Cube(Result):
 
     def drill_through(self: "Cube", labels: Mapping[str, Any] | None = None) -> pl.DataFrame:
         """The source's rows behind the cube, or behind the cells with these labels."""
+        refuse({"drill_through": isinstance(self.facts.source, CountedTable)})
         kept = self._kept(labels or {}, {}).kept
         frame = self.facts.source.frame
         return frame if kept is None else frame.filter(kept[self.facts.cell_of_row])
@@ -136,6 +141,7 @@ class Cube(Result):
             learnt_labels: Allow coarser levels of built-in hierarchies. They depend on all rows,
                 which suits `tabulate` and would void the differential privacy of `query`.
         """
+        refuse({"a cube's view": isinstance(self.facts.source, CountedTable)})
         rungs = {n: self.facts.dimensions[n].rungs[level] for n, level in self.levels.items()}
         learnt = [*self.learnt_filters, *(name for name, rung in rungs.items() if rung.learnt)]
         if learnt and learnt_labels is not True:
@@ -252,11 +258,16 @@ def cube(
     """
     asked = {"sum": sum, "mean": mean, "min": min, "max": max, "midrange": midrange, "std": std}
     asked |= {"variance": variance, "median": median, "mode": mode, "distinct": distinct}
-    table = load(data, expect=[name for each in (by, *asked.values()) for name in names(each)])
+    expected = [name for each in (by, *asked.values()) for name in names(each)]
+    large = scan(data) if is_large(data) else None
+    table = large.header if large else load(data, expect=expected)
     if not (columns := chosen(table, by)):
         raise InputError("Name at least one column as a dimension (by).")
     if person is not None and table.resolve(person) in columns:
         raise InputError(f"{person!r} identifies people, so it cannot be a dimension as well.")
     measures = [Measure(how, name) for how, each in asked.items() for name in chosen(table, each)]
-    facts = Facts.gather(table, dimensions_of(table, columns, hierarchies), measures, person)
+    if large:
+        facts = large_facts(large, columns, hierarchies, measures, person)
+    else:
+        facts = Facts.gather(table, dimensions_of(table, columns, hierarchies), measures, person)
     return Cube(pl.DataFrame(), dict.fromkeys(columns, 0), facts).at(levels or {})

@@ -11,6 +11,7 @@ from reticent.core.arrays import Floats
 from reticent.core.columns import Encoded, encode
 from reticent.core.errors import InputError
 from reticent.core.table import Table
+from reticent.engine.counted import CountedTable
 from reticent.io.cells import is_plain
 from reticent.io.numbers import parse_numbers
 
@@ -27,7 +28,8 @@ def chosen(table: Table, columns: Columns | None) -> list[str]:
 def coded(table: Table, name: str) -> Encoded:
     """As `Table.column`, but whole numbers and dates are spelled once each, not once a row."""
     cells = table.frame[table.resolve(name)]
-    if not len(cells) or not (cells.dtype.is_integer() or cells.dtype == pl.Date):
+    counted = isinstance(table, CountedTable)
+    if counted or not len(cells) or not (cells.dtype.is_integer() or cells.dtype == pl.Date):
         return table.column(name)
     distinct = cells.unique()
     few = encode(distinct, table.origin)

@@ -7,8 +7,9 @@ from typing import Annotated, Literal, TypeAlias
 from cyclopts import App, Parameter
 
 from reticent import mine
-from reticent.cli.options import Force, Missing, Names, Sheet
+from reticent.cli.options import Force, Missing, Names, Sheet, Spark, Stream
 from reticent.cli.patterns_output import WROTE, deliver, run, show
+from reticent.engine.choosing import opened
 
 command = App(name="mine", help="Find patterns in data. What is found is as private as the data.")
 
@@ -65,6 +66,8 @@ def itemsets(
     without: Names = (),
     reading: Reading | None = None,
     output: Output = None,
+    spark: Spark = None,
+    stream: Stream = False,
     force: Force = False,
 ) -> None:
     """Find the sets of items that many baskets hold.
@@ -87,23 +90,24 @@ def itemsets(
     without
         Items that no set may hold.
     """
-    run(
-        lambda: mine.itemsets(
+    with opened(data, spark, stream) as table:
+        run(
+            lambda: mine.itemsets(
+                table,
+                min_count=min_count,
+                min_support=min_support,
+                top=top,
+                kind=kind,
+                min_length=min_length,
+                max_length=max_length,
+                containing=containing,
+                without=without,
+                **asdict(reading or Reading()),
+            ).rank(by="count"),
             data,
-            min_count=min_count,
-            min_support=min_support,
-            top=top,
-            kind=kind,
-            min_length=min_length,
-            max_length=max_length,
-            containing=containing,
-            without=without,
-            **asdict(reading or Reading()),
-        ).rank(by="count"),
-        data,
-        output,
-        force,
-    )
+            output,
+            force,
+        )
 
 
 @command.command(sort_key=1)

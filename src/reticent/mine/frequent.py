@@ -10,6 +10,7 @@ import polars as pl
 from reticent.core.arguments import require_choice, require_number
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_ITEMSETS
+from reticent.engine.choosing import is_large, refuse
 from reticent.io.baskets import Baskets, BasketsLike, Item, Reading
 from reticent.io.baskets import read_baskets as read_baskets
 from reticent.mine.basket_patterns import BasketPatterns, item_codes
@@ -71,6 +72,16 @@ def itemsets(
         require_number("max_length", max_length, least=min_length, whole=True)
     if kind == "maximal" and min_count is None and min_support is None:
         raise InputError("Which sets are maximal depends on a threshold. Give min_count.")
+    if is_large(baskets):
+        from reticent.mine.large_itemsets import large_itemsets
+
+        refuse({f"{kind} itemsets": kind != "frequent", "top": top is not None})
+        refuse({"containing": containing, "without": without})
+        lengths = int(min_length), max_length and int(max_length)
+        table, total, least = large_itemsets(
+            baskets, reading, min_count, min_support, lengths, _within_limit
+        )
+        return Itemsets(table, total, kind=kind, min_count=least, reading=reading)
     everything = chosen = read_baskets(baskets, **reading)
     total = len(everything)
     query = Query(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 from cyclopts import App, Parameter
 
 import reticent as rt
-from reticent.cli.options import Force, Missing, Names, Sheet
+from reticent.cli.options import Force, Missing, Names, Sheet, Spark
 
 if TYPE_CHECKING:
     from reticent.core.result import Result
@@ -129,6 +129,7 @@ def match(
     min_score: MinScore = None,
     blocking: Blocking = None,
     plot: Plot = None,
+    spark: Spark = None,
     force: Force = False,
 ) -> None:
     """Find the people whom two or more encoded files have in common.
@@ -151,7 +152,9 @@ def match(
         With many-to-one, several left records may link to the same right one.
     """
     _check(output, force, plot=plot)
-    links = rt.link.match(left, right, *more, mode=mode, min_score=min_score, blocking=blocking)
+    links = rt.link.match(
+        left, right, *more, mode=mode, min_score=min_score, blocking=blocking, spark=spark
+    )
     _write_links(links, output, plot, force)
 
 

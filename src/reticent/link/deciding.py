@@ -1,16 +1,18 @@
 """Which records of two files, or of one, are the same person."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from reticent.core.arrays import Floats, Ints
+from reticent.core.bits import Words
 from reticent.link._search import first_free
 from reticent.link.decoys import Decoys, chance_of_duplicate, cut_by_decoys
 from reticent.link.encodings import Encodings
 from reticent.link.margins import Standing, margins, standings
-from reticent.link.neighbours import Pairs, from_blocks
+from reticent.link.neighbours import Nearest, Pairs, from_blocks
 from reticent.link.weights import Weights, are_two_people
 
 _FEWEST_CANDIDATES, _CANDIDATE_PAIRS = 4, 10**6
@@ -20,6 +22,9 @@ _COMPARABLE = 4
 _ASSUMED_MARGINS = np.linspace(0.1, 0.5, 10)
 _ASSUMED_LOG_ODDS = np.linspace(-4, 2, 10)
 _BLOCKING_FROM, _BLOCKING_COST = 10**10, 30_000
+
+
+Search: TypeAlias = Callable[[Words, Words, int], Nearest]
 
 
 class Decision(NamedTuple):
@@ -33,16 +38,21 @@ class Decision(NamedTuple):
 
 
 def between(
-    left: Encodings, right: Encodings, exclusive: bool, blocking: bool | None, least: float | None
+    left: Encodings,
+    right: Encodings,
+    exclusive: bool,
+    blocking: bool | None,
+    least: float | None,
+    search: Search = from_blocks,
 ) -> Decision:
     """Each left record gets at most one partner; if `exclusive`, so does each right one."""
     if exclusive and len(left) > len(right):
-        turned = between(right, left, exclusive, blocking, least)
+        turned = between(right, left, exclusive, blocking, least, search)
         rights, lefts, scores = turned.links
         return turned._replace(links=Pairs(lefts, rights, scores))
     if left.level == "exact":
         return _equal(left, right, exclusive)
-    pairs, blocked = _candidates(left, right, blocking)
+    pairs, blocked = _candidates(left, right, blocking, search)
     evidence, decoys = _evidence(left, right, pairs, exclusive, by_score=least is not None)
     order = np.argsort(-evidence, kind="stable")
     queries = pairs.queries[order]
@@ -88,13 +98,15 @@ def _reach(scores: Floats, least: float) -> np.ndarray:
     return scores >= least - 2**-30
 
 
-def _candidates(left: Encodings, right: Encodings, blocking: bool | None) -> tuple[Pairs, bool]:
+def _candidates(
+    left: Encodings, right: Encodings, blocking: bool | None, search: Search = from_blocks
+) -> tuple[Pairs, bool]:
     if blocking is None:
         affordable = max(_BLOCKING_FROM, _BLOCKING_COST * (len(left) + len(right)))
         blocking = left.level != "blindfold" and len(left) * len(right) > affordable
     most = _most_candidates(left)
     if blocking:
-        return from_blocks(left.filters, right.filters, most).pairs(), True
+        return search(left.filters, right.filters, most).pairs(), True
     return left.nearest_in(right, most).pairs(), False
 
 

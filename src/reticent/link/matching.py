@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING, Literal
 
@@ -13,10 +14,13 @@ from reticent.core.arrays import Floats, Ints
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_LINK_HOLDERS, MAX_SCREEN_HITS
 from reticent.core.result import Result
+from reticent.engine.choosing import refuse
+from reticent.engine.sessions import SparkLike, spark_session
 from reticent.link.deciding import Decision, between, within
 from reticent.link.encodings import Encodings, require_comparable
 from reticent.link.holder import EncodingsLike, encodings_of
-from reticent.link.neighbours import Pairs
+from reticent.link.neighbours import Pairs, from_blocks
+from reticent.link.spreading import from_blocks_on
 from reticent.report.words import count
 
 if TYPE_CHECKING:
@@ -94,6 +98,7 @@ def match(
     mode: Literal["one-to-one", "many-to-one"] = "one-to-one",
     min_score: float | None = None,
     blocking: bool | None = None,
+    spark: SparkLike | None = None,
 ) -> Links:
     """Find the people whom two or more encoded files have in common.
 
@@ -104,6 +109,7 @@ def match(
         mode: With `many-to-one`, several left records may link to the same right one.
         min_score: Link by this Dice score, in place of the cut that the files themselves suggest.
         blocking: Compare only likely pairs. By default, when the files are large.
+        spark: A Spark master or session, whose executors compare the blocks.
     """
     require_choice("mode", mode, ("one-to-one", "many-to-one"))
     if more and mode != "one-to-one":
@@ -111,10 +117,17 @@ def match(
     if 2 + len(more) > MAX_LINK_HOLDERS:
         raise InputError(f"At most {MAX_LINK_HOLDERS} files can be matched at once.")
     files = _checked([left, right, *more], min_score, blocking)
+    if spark is not None:
+        level, blocked = files[0].level, blocking is not False
+        refuse({"all pairs": not blocked, f"the level {level}": level in ("exact", "blindfold")})
+        blocking = True
     ends = list(combinations(range(len(files)), 2))
-    decisions = [
-        between(files[a], files[b], mode == "one-to-one", blocking, min_score) for a, b in ends
-    ]
+    with spark_session(spark) as session:
+        search = from_blocks if session is None else partial(from_blocks_on, session)
+        exclusive = mode == "one-to-one"
+        decisions = [
+            between(files[a], files[b], exclusive, blocking, min_score, search) for a, b in ends
+        ]
     tables = [
         _table(files[a], files[b], decision.links).with_columns(a=a, b=b)
         for (a, b), decision in zip(ends, decisions, strict=True)

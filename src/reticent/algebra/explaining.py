@@ -13,6 +13,7 @@ from reticent.algebra.settings import unsettled
 from reticent.algebra.sources import Held
 from reticent.algebra.steps import Body, Step, walk
 from reticent.algebra.strength import protection_of
+from reticent.engine.large import Large
 
 _LONGEST_LIST = 8
 
@@ -67,6 +68,8 @@ def _spelled(value: Any, numbers: Mapping[str, int]) -> str:
             return f"#{numbers[value.key]}"
         case Body():
             return f"steps up to #{numbers[value.result.key]}"
+        case Held(data=Large() as large):
+            return f"a large table of {len(large.columns):,} columns"
         case Held(data=pl.DataFrame() as frame):
             return f"a table of {frame.width:,} columns"
         case Held():

@@ -10,9 +10,11 @@ import polars as pl
 
 from reticent.algebra import kinds
 from reticent.algebra.flow import standings
+from reticent.algebra.large_steps import on_large
 from reticent.algebra.sources import SOURCE, as_frame, stamp
 from reticent.algebra.steps import Body, Step, mapped, walk
 from reticent.core.errors import InputError, PrivacyError, SignatureError
+from reticent.engine.large import Large
 from reticent.io.load import Frame
 
 if TYPE_CHECKING:
@@ -67,11 +69,11 @@ class Runner:
         }
         start = time.perf_counter()
         try:
-            value = step.operator.function(**arguments)
+            value = _called(step, arguments)
         except InputError:
             if not step.written:
                 raise
-            value = step.operator.function(**arguments | dict(step.written))
+            value = _called(step, arguments | dict(step.written))
             step = replace(step, arguments={**step.arguments, **step.written}, written={})
         self.seconds[step.key] = time.perf_counter() - start
         if self.keeper:
@@ -123,8 +125,14 @@ def runner_for(roots: Sequence[Step], store: "Store | None") -> Runner:
     return runner
 
 
+def _called(step: Step, arguments: dict[str, Any]) -> Any:
+    if step.operator is not SOURCE and any(isinstance(at, Large) for at in arguments.values()):
+        return on_large(step.operator, arguments)
+    return step.operator.function(**arguments)
+
+
 def _table_of(value: Any) -> Any:
-    return value if isinstance(value, pl.DataFrame) else value.table
+    return value if isinstance(value, pl.DataFrame | Large) else value.table
 
 
 def require_runnable(*roots: Step) -> None:

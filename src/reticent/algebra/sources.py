@@ -18,6 +18,8 @@ from reticent.core.errors import InputError
 from reticent.core.result import Result
 from reticent.core.table import Table
 from reticent.core.text import folded_name
+from reticent.engine.choosing import is_large, refuse
+from reticent.engine.large import Large, scan
 from reticent.io.cells import is_text
 from reticent.io.header import is_figure
 from reticent.io.load import load, read_frame
@@ -45,6 +47,14 @@ def opened(
 ) -> pl.DataFrame:
     """A file stays a path for as long as it can, since each miner knows best how to read it."""
     data = data.data if isinstance(data, Held) else data
+    if isinstance(data, Large) and ledger is None:
+        return scan(data, missing=missing)  # type: ignore[return-value]
+    if isinstance(data, Large):
+        from reticent.algebra.large_steps import mapped
+
+        refuse({"a ledger in a plan on a streamed CSV file": data.separator})
+        schema = ledger.schema
+        return mapped(data, lambda rows: _by_schema(rows, schema, header, missing, None))  # type: ignore[return-value]
     if ledger is not None:
         return _by_schema(data, ledger.schema, header, missing, sheet)
     return read_frame(data, missing=missing, sheet=sheet) if missing or sheet else data
@@ -75,6 +85,8 @@ def _by_schema(
 
 
 def as_frame(data: Any) -> pl.DataFrame:
+    if isinstance(data, Large):
+        return data  # type: ignore[return-value]
     if isinstance(data, Path):
         from reticent.io.sequences import is_fasta, read_fasta
 
@@ -92,7 +104,7 @@ def _columns(step: Step) -> Columns:
     if step["header"]:
         return tuple(step["header"])
     if isinstance(data, Held):
-        return tuple(data.data.columns) if isinstance(data.data, pl.DataFrame) else None
+        return tuple(data.data.columns) if isinstance(data.data, pl.DataFrame | Large) else None
     with suppress(InputError):
         if header := data.is_file() and _plain_header(data):
             return header
@@ -121,7 +133,10 @@ SOURCE = Operator(opened, "source", flow="derives", columns=_columns, names=("pe
 
 
 def source_step(data: Any, **settings: Any) -> Step:
-    if isinstance(data, str | os.PathLike):
+    is_path = isinstance(data, str | os.PathLike)
+    if is_large(data) and (not is_path or any(Path(data).rglob("*.parquet"))):
+        data = Held(scan(data))
+    elif is_path:
         data = (Path(data) if Path(data).is_dir() else existing_file(data)).absolute()
     elif isinstance(data, Result):
         data = Held(data.table.clone())

@@ -81,7 +81,7 @@ class TileSearch:
         self._shelves = np.full(len(baskets.labels), -1)
         self._shelves[common] = np.arange(len(common))
         self._entries = np.full((len(common), len(baskets)), -1, np.int32)
-        for row, item in zip(self._entries, common, strict=True):
+        for row, item in zip(self._entries, common.tolist(), strict=True):
             row[self._holding(item)] = np.arange(self._ends[item], self._ends[item + 1])
 
     def tiles(self, beliefs: MatrixBeliefs, *, noisy: bool) -> Iterator[Tile]:

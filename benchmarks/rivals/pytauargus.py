@@ -1,6 +1,7 @@
 """pytauargus's modular cell suppression."""
 
 import csv
+from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,9 @@ def suppress(data: str, work: str, singletons: bool) -> dict[str, Any]:
     columns["V"] = [float(value) for value in columns["V"]]
     by = header[:-1]
     method = "MOD(1,0,1,1,0)" if singletons else "MOD(1)"
-    seconds, result = once(
-        lambda: protect(columns, by, "V", "P(10,1)|FREQ(3,10)", method, workdir=work)
-    )
+    with chdir(work):  # Its solver leaves logs in the current folder.
+        seconds, result = once(
+            lambda: protect(columns, by, "V", "P(10,1)|FREQ(3,10)", method, workdir=work)
+        )
     cells = [[row[name] for name in (*by, "V", "status")] for row in result.tables[0].rows]
     return {"seconds": seconds, "cells": cells}

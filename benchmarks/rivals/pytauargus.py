@@ -18,6 +18,7 @@ def suppress(data: str, work: str, singletons: bool) -> dict[str, Any]:
     columns["V"] = [float(value) for value in columns["V"]]
     by = header[:-1]
     method = "MOD(1,0,1,1,0)" if singletons else "MOD(1)"
+    Path(work).mkdir(exist_ok=True)
     with chdir(work):  # Its solver leaves logs in the current folder.
         seconds, result = once(
             lambda: protect(columns, by, "V", "P(10,1)|FREQ(3,10)", method, workdir=work)

@@ -155,7 +155,7 @@ def test_share_alone_says_what_it_could_not_check(done, tmp_path, reticent):
     received = shutil.copytree(done.folder / "share", tmp_path / "received")
     run = reticent("verify", received)
     assert run.status == 0
-    assert re.search(r"Could not check.*k in people.*t on 'illness'", run.out, re.DOTALL)
+    assert re.search(r"Could not check.*k in people.*t = 0.6 on 'illness'", run.out, re.DOTALL)
     forge(done.folder, first_row("age", "41"))
     assert reticent("verify", done.folder / "share").status == 1
 

@@ -94,3 +94,17 @@ def test_a_series_caps_the_same_rows_each_time(people, release):
     roles, more = ROLES | {"ward": '"quasi"'}, "[privacy]\nseries = true\nmax_rows_per_person = 1"
     first = release(table, roles, more=more, out="first")
     assert release(table, roles, more=more, after="first").levels == first.levels
+
+
+def test_a_series_keeps_the_prior_that_it_holds_against(people, release, tmp_path):
+    table = people.with_columns(ill=pl.Series(["a", "b"] * (SIZE // 2)))
+
+    def roles(share):
+        prior = f"{{ a = {share}, b = {1 - share} }}"
+        return ROLES | {"ill": f'{{ role = "sensitive", max_gain = 1, prior = {prior} }}'}
+
+    release(table, roles(0.5), out="first")
+    assert "max_gain = 1 on 'ill'" in rt.verify(tmp_path / "first").summary()
+    release(table, roles(0.5), out="second", after="first")
+    with pytest.raises(rt.PrivacyError, match="under the same models"):
+        release(table, roles(0.75), after="second")

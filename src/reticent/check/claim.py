@@ -1,5 +1,6 @@
 """What a release claims, as plain data that can be stored and recounted."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
@@ -27,6 +28,18 @@ class Rule:
     """For t, each input value's rank, or its node on each level below the root."""
     shares: Mapping[str, float] = field(default_factory=dict)
     """For t, the input's distribution, or a reader's stated prior."""
+
+    @property
+    def setting(self) -> str:
+        """The rule as a recipe states it."""
+        if self.distance == "gain":
+            return f"max_gain = {math.log2(self.c):g}"
+        return f"{self.name} = {self.bound:g}"
+
+    @property
+    def stated_prior(self) -> Mapping[str, float]:
+        """A gain over the input's own distribution implies a t below 1; over a stated one, none."""
+        return self.shares if self.distance == "gain" and self.bound == 1 else {}
 
 
 @dataclass(frozen=True)

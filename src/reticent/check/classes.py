@@ -42,7 +42,7 @@ def rule_failures(sheet: Sheet, groups: pl.Series, what: str) -> list[str]:
             rows = rows.hstack(sheet.people.select("person", "weight"))
         if failing := failing_groups(rows, rule):
             failures.append(
-                f"{sheet.name}: {rule.name} = {rule.bound:g} on {rule.column!r} fails in "
+                f"{sheet.name}: {rule.setting} on {rule.column!r} fails in "
                 f"{failing:,} of the {what}."
             )
     return failures

@@ -130,7 +130,8 @@ def _require_as_strict(record: TableRecord, part: Part, standard: Standard) -> N
     """A reader who holds two releases is held back only by the weaker standard."""
 
     def essence(rule: Rule) -> tuple[object, ...]:
-        return folded_name(rule.column), rule.name, rule.bound, rule.c, rule.distance
+        prior = frozenset(rule.stated_prior.items())
+        return folded_name(rule.column), rule.name, rule.bound, rule.c, rule.distance, prior
 
     claim, reason = record.claim, None
     rules_now = {essence(each.model.rule(each.column)) for each in part.sensitive}

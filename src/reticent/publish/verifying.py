@@ -146,7 +146,7 @@ def _without_evidence(record: TableRecord) -> TableRecord:
 def _checks(name: str, claim: Claim, rows: int, with_evidence: bool) -> list[str]:
     unit = "people" if with_evidence or claim.one_row_per_person else "rows"
     lines = [f"{name}: k = {claim.k}, counted in {unit}, over {rows:,} rows."]
-    lines += [f"{name}: {r.name} = {r.bound:g} on {r.column!r}." for r in claim.rules]
+    lines += [f"{name}: {r.setting} on {r.column!r}." for r in claim.rules]
     if claim.history:
         lines.append(f"{name}: the same among those whose rows can be joined or matched.")
     return lines
@@ -159,7 +159,8 @@ def _out_of_reach(records: Sequence[TableRecord]) -> list[str]:
     if not claims[0].one_row_per_person:
         lines.append("k in people: one person may hold several rows of a class.")
         lines += [f"{r.name} on {r.column!r}, weighed by person." for r in rules if r.name != "t"]
-    lines += [f"t on {r.column!r}, which needs the input's values." for r in rules if r.name == "t"]
+    closeness = [rule for rule in rules if rule.name == "t"]
+    lines += [f"{r.setting} on {r.column!r}, which needs the input's values." for r in closeness]
     if records[0].release > 1 or claims[0].history:
         lines.append("Each person's whole history, over all tables and releases.")
     return lines

@@ -1,17 +1,32 @@
 """Options that several commands share, so that they read the same everywhere."""
 
-from collections.abc import Sequence
-from typing import Annotated, TypeAlias
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated, Literal, TypeAlias
 
 from cyclopts import Parameter, Token
 
 
-def _split_commas(_type: object, tokens: Sequence[Token]) -> tuple[str, ...]:
+def name_lists(texts: Iterable[str]) -> list[list[str]]:
+    """The names that each text lists, separated by commas."""
     from csv import reader
 
-    rows = reader((token.value for token in tokens), skipinitialspace=True)
-    return tuple(name.strip() for row in rows for name in row if name.strip())
+    rows = reader(texts, skipinitialspace=True)
+    return [[name.strip() for name in row if name.strip()] for row in rows]
 
+
+def _split_commas(_type: object, tokens: Sequence[Token]) -> tuple[str, ...]:
+    return tuple(name for names in name_lists(token.value for token in tokens) for name in names)
+
+
+Flag: TypeAlias = Annotated[bool, Parameter(negative=())]
+Repeated: TypeAlias = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
+Output: TypeAlias = Annotated[Path, Parameter(alias="-o")]
+OptionalOutput: TypeAlias = Annotated[Path | None, Parameter(alias="-o")]
+DateOrder: TypeAlias = Annotated[
+    Literal["dmy", "mdy"] | None,
+    Parameter(help="Whether 01/02/2024 has the day or the month first, if no date settles it."),
+]
 
 Names: TypeAlias = Annotated[
     tuple[str, ...], Parameter(converter=_split_commas, negative=(), show_default=False)

@@ -32,6 +32,14 @@ COMMANDS = (
     "plot",
     "example",
 )
+_HELP = """Mine and share sensitive data without exposing anyone.
+
+Example:
+
+```
+reticent scan visits.csv -o recipe.toml
+reticent release recipe.toml -o out
+```"""
 
 
 def _version() -> str:
@@ -43,7 +51,7 @@ def _version() -> str:
 def build_app() -> App:
     app = App(
         name="reticent",
-        help="Mine and share sensitive data without exposing anyone.",
+        help=_HELP,
         version=_version,
         result_action="return_value",
     )

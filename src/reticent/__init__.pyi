@@ -1,5 +1,6 @@
 from . import algebra as algebra
 from . import dp as dp
+from . import engine as engine
 from . import explore as explore
 from . import joint as joint
 from . import link as link

@@ -22,6 +22,8 @@ from .core.errors import SignatureError as SignatureError
 from .core.guarantee import Guarantee as Guarantee
 from .handover.policy import Policy as Policy
 from .hierarchies.hierarchy import Hierarchy as Hierarchy
+from .io.load import load as load
+from .io.load import read_frame as read_frame
 from .protect.anonymizing import Anonymized as Anonymized
 from .protect.anonymizing import anonymize as anonymize
 from .protect.closeness import TCloseness as TCloseness

@@ -1,0 +1,1 @@
+"""Conditional network embedding, and the prediction of links."""

@@ -1,0 +1,1 @@
+"""Cohesive subgraphs, connecting trees and backbones."""

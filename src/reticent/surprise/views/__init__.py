@@ -1,0 +1,1 @@
+"""Two-dimensional views of what the analyst has not seen."""

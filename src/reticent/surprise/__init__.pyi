@@ -13,6 +13,16 @@ from .graph_priors import graph_beliefs as graph_beliefs
 from .matrix_model import MatrixBeliefs as MatrixBeliefs
 from .matrix_model import Tile as Tile
 from .matrix_model import matrix_beliefs as matrix_beliefs
+from .networks.backbones import Backbone as Backbone
+from .networks.backbones import backbone as backbone
+from .networks.cohesive import CohesiveSubgraphs as CohesiveSubgraphs
+from .networks.cohesive import cohesive_subgraphs as cohesive_subgraphs
+from .networks.count_model import CountBeliefs as CountBeliefs
+from .networks.count_model import Exceptional as Exceptional
+from .networks.edge_model import EdgeBeliefs as EdgeBeliefs
+from .networks.edge_model import Edges as Edges
+from .networks.trees import ConnectingTrees as ConnectingTrees
+from .networks.trees import connecting_trees as connecting_trees
 from .plotting import figure as figure
 from .secret_cluster import SubgroupMean as SubgroupMean
 from .secret_cluster import discreet_subgroups as discreet_subgroups

@@ -24,6 +24,10 @@ from .networks.edge_model import Edges as Edges
 from .networks.trees import ConnectingTrees as ConnectingTrees
 from .networks.trees import connecting_trees as connecting_trees
 from .plotting import figure as figure
+from .relational.mining import RelationalPatterns as RelationalPatterns
+from .relational.mining import relational_patterns as relational_patterns
+from .relational.model import Linked as Linked
+from .relational.model import RelationalBeliefs as RelationalBeliefs
 from .secret_cluster import SubgroupMean as SubgroupMean
 from .secret_cluster import discreet_subgroups as discreet_subgroups
 from .secret_items import discreet_tiles as discreet_tiles

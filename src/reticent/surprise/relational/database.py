@@ -1,0 +1,153 @@
+"""Linked tables as typed entities, and relationships among them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import TypeAlias
+
+import numpy as np
+import polars as pl
+
+from reticent.core.arguments import require_choice
+from reticent.core.arrays import Ints
+from reticent.core.columns import Origin, encode
+from reticent.core.errors import InputError
+from reticent.core.limits import MAX_RELATIONAL_ENTITIES, MAX_RELATIONSHIP_TYPES
+from reticent.core.text import as_text
+from reticent.hierarchies.fitting import fit
+from reticent.hierarchies.hierarchy import HierarchyLike
+from reticent.io.load import TableLike, load
+
+Types: TypeAlias = Sequence[str] | Mapping[str, str]
+"""Columns, each a type of entity under its own name; or for each type's name, its column."""
+
+
+@dataclass(frozen=True, eq=False)
+class Relationship:
+    types: tuple[int, ...]
+    tuples: Ints
+    """Distinct rows of entities, with a column for each of the types."""
+
+
+@dataclass(frozen=True, eq=False)
+class Database:
+    """Entities are numbered through all types, one type after the other."""
+
+    types: tuple[str, ...]
+    starts: Ints
+    labels: pl.Series
+    relationships: tuple[Relationship, ...]
+    broader: Ints
+    """An n x 2 array of an entity and one above it in a taxonomy."""
+
+    def split(self, entities: Ints) -> list[Ints]:
+        """Sorted entities, by type."""
+        return np.split(entities, np.searchsorted(entities, self.starts[1:-1]))
+
+    def specific(self, entities: Ints) -> Ints:
+        """Without those that another implies."""
+        if not len(self.broader):
+            return entities
+        return np.setdiff1d(entities, self.broader[np.isin(self.broader[:, 0], entities), 1], True)
+
+
+def read_database(
+    sources: Sequence[tuple[TableLike, Types | None]], taxonomies: Mapping[str, HierarchyLike]
+) -> Database:
+    frames = [_read(*source) for source in sources]
+    types = tuple(dict.fromkeys(name for frame in frames for name in frame.columns))
+    _require_linked(frames)
+    for name in taxonomies:
+        require_choice("A key of taxonomies", name, types)
+    labels: list[str] = []
+    starts, broader, meanings = [0], [], {}
+    for name in types:
+        values = pl.concat([frame[name] for frame in frames if name in frame.schema])
+        values = values.unique().sort()
+        _require_few(len(labels) + len(values))
+        nodes = {frozenset([value]): value for value in values}
+        if name in taxonomies:
+            nodes = _with_groups(nodes, values, taxonomies[name])
+        meaning: dict[str, list[int]] = {value: [] for value in values}
+        for entity, leaves in enumerate(nodes, len(labels)):
+            for leaf in leaves:
+                meaning[leaf].append(entity)
+        sets, first = list(nodes), len(labels)
+        for chain in meaning.values():
+            broader += [
+                (a, b) for a, b in product(chain, chain) if sets[a - first] < sets[b - first]
+            ]
+        meanings[name] = pl.DataFrame({name: values, "": list(meaning.values())})
+        labels += nodes.values()
+        starts.append(len(labels))
+    _require_few(len(labels))
+    relationships = tuple(_relationship(frame, types, meanings) for frame in frames)
+    above = np.unique(np.array(broader, np.int64).reshape(-1, 2), axis=0)
+    return Database(types, np.array(starts), pl.Series("label", labels), relationships, above)
+
+
+def _read(data: TableLike, wanted: Types | None) -> pl.DataFrame:
+    if not isinstance(wanted, Sequence | Mapping | None) or isinstance(wanted, str):
+        raise InputError("Give a list of columns, or a dict from each type's name to its column.")
+    named = wanted if isinstance(wanted, Mapping) else {name: name for name in wanted or ()}
+    table = load(data, expect=[name for name in named.values() if isinstance(name, str)])
+    named = named or {name: name for name in table.frame.columns}
+    if not 2 <= len(named) <= MAX_RELATIONSHIP_TYPES:
+        raise InputError(f"Name 2 to {MAX_RELATIONSHIP_TYPES} columns of {table.origin.name}.")
+    if not all(isinstance(name, str) and name for name in named):
+        raise InputError("A type of entity is named by a text.")
+    cells = {name: as_text(table.frame[table.resolve(column)]) for name, column in named.items()}
+    frame = load(pl.DataFrame(cells)).frame.drop_nulls().unique()
+    if frame.is_empty():
+        raise InputError(f"No row of {table.origin.name} has a value in all of these columns.")
+    return frame
+
+
+def _require_linked(frames: list[pl.DataFrame]) -> None:
+    reached = {0}
+    for _ in frames:
+        for (a, first), (b, second) in product(enumerate(frames), repeat=2):
+            shared = [name for name in first.columns if name in second.schema]
+            if a in reached and any(first[n].is_in(second[n].implode()).any() for n in shared):
+                reached.add(b)
+    if apart := set(range(len(frames))) - reached:
+        raise InputError(
+            f"Table {min(apart)} of linked shares no entity with the data. Give the columns that "
+            'link them one name, as in {"patient": "Id"}, and spell their values alike.'
+        )
+
+
+def _require_few(entities: int) -> None:
+    if entities > MAX_RELATIONAL_ENTITIES:
+        raise InputError(
+            f"The columns hold over {MAX_RELATIONAL_ENTITIES:,} different values. Take a sample, "
+            "or leave out columns that name single rows."
+        )
+
+
+def _with_groups(
+    nodes: dict[frozenset[str], str], values: pl.Series, taxonomy: HierarchyLike
+) -> dict[frozenset[str], str]:
+    """Each set of values that the taxonomy names, by its finest name. The root tells nothing."""
+    ladder = fit(taxonomy, encode(values, Origin()))
+    for level in range(len(ladder.levels)):
+        column = ladder.at(level)
+        members = pl.DataFrame({"label": column.values.gather(column.codes), "value": values})
+        for label, leaves in members.drop_nulls().group_by("label").all().sort("label").rows():
+            if len(leaves) < len(values):
+                nodes.setdefault(frozenset(leaves), label)
+    return nodes
+
+
+def _relationship(
+    frame: pl.DataFrame, types: tuple[str, ...], meanings: Mapping[str, pl.DataFrame]
+) -> Relationship:
+    """A row links each of its values, and everything above them in their taxonomies."""
+    own = [name for name in types if name in frame.schema]
+    tuples = np.arange(frame.height)[:, None]
+    for name in own:
+        values, entities = meanings[name]
+        lists = entities.gather(values.search_sorted(frame[name])).gather(tuples[:, 0])
+        tuples = tuples.repeat(lists.list.len().to_numpy(), axis=0)
+        tuples = np.column_stack([tuples, lists.explode().to_numpy()])
+    return Relationship(tuple(map(types.index, own)), np.unique(tuples[:, 1:], axis=0))

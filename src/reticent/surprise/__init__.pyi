@@ -40,3 +40,9 @@ from .value_model import Location as Location
 from .value_model import Spread as Spread
 from .value_model import ValueBeliefs as ValueBeliefs
 from .value_priors import value_beliefs as value_beliefs
+from .views.projecting import Projection as Projection
+from .views.projecting import projection as projection
+from .views.similarity import graph_projection as graph_projection
+from .views.tsne import conditional_tsne as conditional_tsne
+from .views.view import LinearView as LinearView
+from .views.view import View as View

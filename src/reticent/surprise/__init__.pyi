@@ -10,6 +10,12 @@ from .graph import Subgraph as Subgraph
 from .graph import read_graph as read_graph
 from .graph_model import GraphBeliefs as GraphBeliefs
 from .graph_priors import graph_beliefs as graph_beliefs
+from .grouping.alternatives import AlternativeClusters as AlternativeClusters
+from .grouping.alternatives import alternative_clusters as alternative_clusters
+from .grouping.biclustering import Biclusters as Biclusters
+from .grouping.biclustering import biclusters as biclusters
+from .grouping.cell_model import Bicluster as Bicluster
+from .grouping.cell_model import CellBeliefs as CellBeliefs
 from .matrix_model import MatrixBeliefs as MatrixBeliefs
 from .matrix_model import Tile as Tile
 from .matrix_model import matrix_beliefs as matrix_beliefs

@@ -38,6 +38,10 @@ from .secret_cluster import SubgroupMean as SubgroupMean
 from .secret_cluster import discreet_subgroups as discreet_subgroups
 from .secret_items import discreet_tiles as discreet_tiles
 from .secret_subgraph import discreet_communities as discreet_communities
+from .series.mining import SeriesMotifs as SeriesMotifs
+from .series.mining import series_motifs as series_motifs
+from .series.model import Motif as Motif
+from .series.model import SeriesBeliefs as SeriesBeliefs
 from .subgroup_mining import SurprisingSubgroups as SurprisingSubgroups
 from .subgroup_mining import subgroups as subgroups
 from .tiling import Tiles as Tiles

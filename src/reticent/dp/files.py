@@ -15,7 +15,8 @@ from pathlib import Path
 
 import polars as pl
 
-from reticent.core.errors import InputError, listed
+from reticent.core.errors import InputError, PrivacyError, listed
+from reticent.core.fitted_rows import FittedRows
 from reticent.core.labels import distinct_texts
 from reticent.core.table import Table
 from reticent.core.text import folded, folded_name
@@ -43,6 +44,12 @@ class Cells:
 
 def read_cells(data: TableLike, schema: Schema, names: Sequence[str]) -> Cells:
     """At least one named column, as it is stored."""
+    if isinstance(data, FittedRows):
+        raise PrivacyError(
+            "These rows have labels that were fitted to the data (learnt_labels=True), so one "
+            "person can change everyone's. Nothing was charged. Use a hierarchy of your own, or "
+            "the schema's bins."
+        )
     if not isinstance(data, str | os.PathLike):
         return _picked(load(data).frame, names, "the table")
     path = existing_file(data)

@@ -10,6 +10,7 @@ import polars as pl
 from reticent.core.arguments import names, require_choice
 from reticent.core.arrays import Mask
 from reticent.core.errors import InputError, listed, suggestion
+from reticent.core.fitted_rows import FittedRows
 from reticent.core.result import Result
 from reticent.core.text import as_text
 from reticent.engine.choosing import is_large, refuse
@@ -138,8 +139,8 @@ class Cube(Result):
         It has a row for each source row, with its person, so people are still counted as people.
 
         Args:
-            learnt_labels: Allow coarser levels of built-in hierarchies. They depend on all rows,
-                which suits `tabulate` and would void the differential privacy of `query`.
+            learnt_labels: Allow levels of built-in hierarchies that depend on all rows, such as
+                bands. That suits `tabulate`; `query` refuses such rows.
         """
         refuse({"a cube's view": isinstance(self.facts.source, CountedTable)})
         rungs = {n: self.facts.dimensions[n].rungs[level] for n, level in self.levels.items()}
@@ -154,16 +155,22 @@ class Cube(Result):
         for name in source.columns:
             if (dimension := self.facts.dimensions.get(name)) is None:
                 columns.append(source[name])
-            elif (rung := rungs.get(name)) and (learnt_labels or dimension.kind == "file"):
+            elif not (rung := rungs.get(name)):
+                continue
+            elif (
+                learnt_labels
+                or dimension.kind == "file"
+                or (self.levels[name] and dimension.kind == "date")
+            ):
                 columns.append(rung.labels.gather(rung.codes[dimension.leaves]).alias(name))
-            elif rung:
+            else:
                 # The row's own cell: which spelling is the commonest depends on other rows.
                 cells = source[rung.name].alias(name)
                 columns.append(cells.dt.date() if cells.dtype == pl.Datetime else cells)
         frame = pl.DataFrame(columns)
-        if self.kept is None or not columns:
-            return frame
-        return frame.filter(self.kept[self.facts.cell_of_row])
+        if self.kept is not None and columns:
+            frame = frame.filter(self.kept[self.facts.cell_of_row])
+        return FittedRows(frame) if learnt_labels else frame
 
     def _dimension(self, name: str) -> Dimension:
         known = self.facts.dimensions
@@ -195,7 +202,7 @@ class Cube(Result):
             rung = dimension.rungs[level]
             inside = rung.matching(wanted, dimension.name)[self.facts.leaves[dimension.name]]
             kept = inside if kept is None else np.logical_and(kept, inside)
-            learnt += (dimension.name,) * rung.learnt
+            learnt += (dimension.name,) * (rung.learnt or dimension.guessed)
         return Cube(self.table, self.levels, self.facts, kept, learnt)
 
 

@@ -20,6 +20,7 @@ from reticent.hierarchies.ladder import Ladder
 
 Hierarchies: TypeAlias = Mapping[str, HierarchyLike | Sequence[str]]
 """By column, a hierarchy as in a release, or a list of ever coarser columns."""
+_CALENDAR = ("months", "quarters", "years")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,8 @@ class Dimension:
     """Finest first. Above the last, the dimension is left out."""
     kind: str
     """A built-in hierarchy's name, "file" or "columns"."""
+    guessed: bool = False
+    """Whether other rows may settle how a cell is read, as with 01/02/2024."""
 
     @property
     def top(self) -> int:
@@ -97,24 +100,28 @@ def _dimension(table: Table, name: str, hierarchy: HierarchyLike | Sequence[str]
         return Dimension(name, column.codes, (Rung(name, column.codes, column.values),), "category")
     if isinstance(hierarchy, Sequence) and not isinstance(hierarchy, str):
         return _from_columns(table, column, hierarchy)
-    ladder = fit(hierarchy, column)
+    ladder = fit(hierarchy, column, keep=_CALENDAR)
     levels = list(ladder.levels)
     if hierarchy is None and ladder.kind == "category":
         del levels[1:]  # Pooling rare categories is for releases, unless it is asked for.
     elif len(levels) > 1 and len(levels[-1].labels) == 1:
         del levels[-1]
     capped = isinstance(hierarchy, Hierarchy) and {hierarchy.top, hierarchy.bottom} != {None}
+    iso = "^[0-9]{4}-[0-9]{2}-[0-9]{2}"
+    guessed = ladder.kind == "date" and not column.values.str.contains(iso).all()
+    fixed = _CALENDAR if ladder.kind == "date" and not guessed else ()
     values, leaves = _leaves(ladder, table.frame.schema[name])
     rungs = [
         _rung(
             level.description if at else name,
             level.codes[values],
             level.labels if at else _typed(level.labels, table.frame.schema[name]),
-            learnt=ladder.kind != "file" and (at > 0 or capped),
+            learnt=ladder.kind != "file"
+            and (capped or (at > 0 and level.description not in fixed)),
         )
         for at, level in enumerate(levels)
     ]
-    return Dimension(name, leaves.take(column.codes), tuple(rungs), ladder.kind)
+    return Dimension(name, leaves.take(column.codes), tuple(rungs), ladder.kind, guessed)
 
 
 def _leaves(ladder: Ladder, dtype: pl.DataType) -> tuple[Ints, Codes]:
@@ -160,7 +167,7 @@ def _from_columns(table: Table, column: Encoded, coarser: Sequence[str]) -> Dime
                 "no hierarchy. Make the finer values distinct, or use both columns as dimensions."
             )
         rungs.append(Rung(name, parent[rungs[-1].codes], above.rungs[0].labels))
-    return Dimension(column.name, finest.leaves, tuple(rungs), "columns")
+    return Dimension(column.name, finest.leaves, tuple(rungs), "columns", finest.guessed)
 
 
 def distinct_headers(labels: Sequence[str], taken: Sequence[str]) -> list[str]:

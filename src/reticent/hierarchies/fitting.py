@@ -38,17 +38,26 @@ _PLAIN: dict[str, Callable[[Encoded], Sketch]] = {
 }
 
 
-def fit(hierarchy: HierarchyLike, column: Encoded, *, missing: Sequence[str] = ()) -> Ladder:
+def fit(
+    hierarchy: HierarchyLike,
+    column: Encoded,
+    *,
+    missing: Sequence[str] = (),
+    keep: Sequence[str] = (),
+) -> Ladder:
     """Label a column's values at every level of a hierarchy.
 
     A text is a built-in hierarchy's name or else a file; None is the built-in one that suits
-    the values. Values and leaves listed in `missing` are the missing value.
+    the values. Values and leaves listed in `missing` are the missing value. The built-in levels
+    that `keep` describes stay even if they merge nothing, or everything.
     """
     missing = [text.strip() for text in missing]
     if not missing or not column.values.is_in(missing).any():
-        return _fit(hierarchy, column, missing)
+        return _fit(hierarchy, column, missing, keep)
     codes, values = factorize(column.values.replace(list(set(missing)), None))
-    ladder = _fit(hierarchy, replace(column, codes=codes[column.codes], values=values), missing)
+    ladder = _fit(
+        hierarchy, replace(column, codes=codes[column.codes], values=values), missing, keep
+    )
     return replace(
         ladder,
         column=column,
@@ -57,15 +66,17 @@ def fit(hierarchy: HierarchyLike, column: Encoded, *, missing: Sequence[str] = (
     )
 
 
-def _fit(wanted: HierarchyLike, column: Encoded, missing: Sequence[str]) -> Ladder:
+def _fit(
+    wanted: HierarchyLike, column: Encoded, missing: Sequence[str], keep: Sequence[str]
+) -> Ladder:
     if wanted is None:
         wanted, strays = judge(column)
         if strays.any():
-            return assemble(column, wanted, _around(strays, Hierarchy(wanted), column))
+            return assemble(column, wanted, _around(strays, Hierarchy(wanted), column), keep)
     hierarchy = _resolve(wanted, column.name)
     if hierarchy.tree is not None:
         return fit_tree(hierarchy.tree.with_missing(missing), column)
-    return assemble(column, hierarchy.kind, _sketch(hierarchy, column))
+    return assemble(column, hierarchy.kind, _sketch(hierarchy, column), keep)
 
 
 def _sketch(hierarchy: Hierarchy, column: Encoded) -> Sketch:

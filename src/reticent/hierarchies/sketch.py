@@ -76,8 +76,8 @@ def hidden(values: int, leaves: int) -> Level:
     return Level(np.zeros(values, np.int32), pl.Series([STAR]), np.array([leaves]), HIDDEN)
 
 
-def assemble(column: Encoded, kind: str, sketch: Sketch) -> Ladder:
-    """Add the missing value and the star, and leave out levels that merge nothing."""
+def assemble(column: Encoded, kind: str, sketch: Sketch, keep: Sequence[str] = ()) -> Ladder:
+    """Add the missing value and the star. Levels that merge nothing go, unless named in `keep`."""
     leaves = sketch.leaves
     if column.has_missing:
         leaves = np.append(leaves, leaves.max(initial=-1) + 1)
@@ -90,7 +90,7 @@ def assemble(column: Encoded, kind: str, sketch: Sketch) -> Ladder:
         codes = ranks[(np.cumsum(used) - 1)[step.codes]]
         if column.has_missing:
             codes, labels = np.append(codes, len(labels)), labels.extend_constant(None, 1)
-        if not levels or 1 < len(labels) < len(levels[-1].labels):
+        if not levels or step.description in keep or 1 < len(labels) < len(levels[-1].labels):
             under = np.bincount(codes[one_of_each])
             levels.append(Level(codes.astype(np.int32), labels, under, step.description))
     levels.append(hidden(len(leaves), len(one_of_each)))

@@ -26,6 +26,8 @@ _MOST_CELLS_ACROSS = 1000
 
 @dataclass(frozen=True)
 class Question(ABC):
+    """What each device is asked, and the `epsilon` with which it randomizes its answer."""
+
     _: KW_ONLY
     epsilon: float
 

@@ -19,6 +19,8 @@ _LONGEST_LINE = 1000
 
 @dataclass(frozen=True)
 class Identity:
+    """A party's lasting key. The others pin its `public` text."""
+
     secret: PrivateKey = field(default_factory=PrivateKey.generate, repr=False)
 
     @property

@@ -39,6 +39,8 @@ class Opened(NamedTuple):
 
 @dataclass(eq=False)
 class Party:
+    """One side of a running protocol, with its channels to the others."""
+
     name: str
     holders: tuple[str, ...]
     """All parties but the dealer, in the job's order."""

@@ -39,6 +39,8 @@ Play: TypeAlias = Callable[[Party], Outcome]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class JointResult(Result):
+    """What a party learns from a job, with the guarantee and all that was opened."""
+
     table: pl.DataFrame
     answer: dict[str, Any]
     """What the result file holds. The dealer's is empty."""

@@ -35,6 +35,8 @@ class Subgraph:
 
 @dataclass(frozen=True, eq=False)
 class Graph:
+    """Nodes with attributes, and the edges between them."""
+
     nodes: pl.DataFrame
     """`id`, then any attributes. A node's position here is its row and column in `adjacency`."""
     adjacency: csr_array

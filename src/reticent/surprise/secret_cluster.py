@@ -28,6 +28,8 @@ _CONDITIONS_TRIED = 40
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SubgroupMean(Location):
+    """A subgroup's mean, with the conditions that pick its rows."""
+
     conditions: tuple[int, ...]
 
 

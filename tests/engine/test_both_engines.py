@@ -3,6 +3,7 @@
 All that needs Spark is in this module, so that one cluster serves the whole suite.
 """
 
+import json
 import os
 import shutil
 import signal
@@ -89,6 +90,136 @@ def test_an_executors_refusal_reaches_the_user(engine, visits, make, tmp_path, r
     assert "column 'pid': the person is missing" in done.err
 
 
+@pytest.fixture
+def ledger(tmp_path):
+    """So large a budget that the noise is nil, and nobody's rows are capped."""
+    columns = {
+        "region": {"values": ["N", "S", "E", "W"]},
+        "sex": {"values": ["F", "M"]},
+        "illness": {"values": "unknown"},
+        "cost": {"bounds": [0, 100], "step": 1},
+        "age": {"bounds": [0, 100]},
+    }
+
+    def make(most=20):
+        schema = {"person": "pid", "max_rows_per_person": most, "columns": columns}
+        return rt.dp.Ledger.create(
+            tmp_path / f"{most}.ledger", schema=schema, epsilon=1e12, delta=1e-3
+        )
+
+    return make
+
+
+def test_a_query_is_that_of_memory_and_is_charged_once(engine, visits, ledger):
+    ledger = ledger()
+    asked = {"by": ["region", "illness"], "where": "cost >= 10", "count": True, "people": True}
+    asked |= {"sum": "cost", "median": "cost", "ledger": ledger, "epsilon": 1e9, "delta": 1e-6}
+    found = rt.dp.query(engine.scan(visits.folder), **asked).table
+    assert ledger.statement().table.height == 1
+    expected = rt.dp.query(visits.file, **asked).table
+    exact = ["region", "illness", "count", "people", "cost_sum"]
+    assert found.height == 12
+    assert_frame_equal(found[exact], expected[exact])
+    assert (found["cost_median"] - expected["cost_median"]).abs().max() <= 3
+
+
+def test_people_are_capped_across_files_and_at_random(engine, make, ledger, tmp_path):
+    people = pl.int_range(3000, eager=True) % 1000
+    rows = {
+        "pid": "p" + people.cast(pl.String),
+        "region": pl.Series(["N", "S", "E"]).gather(pl.int_range(3000, eager=True) // 1000),
+    }
+    folder = make.folder(pl.DataFrame(rows), tmp_path / "data")
+    asked = {"by": "region", "count": True, "ledger": ledger(most=1), "epsilon": 1e6}
+    counts = rt.dp.query(engine.scan(folder), **asked).table["count"]
+    assert counts.sum() == 1000
+    assert counts[:3].min() > 230  # Seven deviations below a third.
+
+
+def test_synthetic_rows_follow_the_source(engine, visits, ledger, make, tmp_path, reticent):
+    frame = visits.frame.with_columns(
+        sex=pl.when(region="N").then(pl.lit("F")).otherwise(pl.lit("M"))
+    )
+    data, out = make.folder(frame, tmp_path / "data"), tmp_path / "out"
+    asked = ["--ledger", ledger().path, "--epsilon", 1e6, "--columns", "region,sex,age"]
+    assert reticent("synthesize", data, *asked, "-o", out, *engine.flags).status == 0
+    drawn = pl.read_csv(out / "share" / "data.csv")
+    assert drawn.height == frame.height
+    assert drawn["age"].dtype == pl.Int64
+    assert ((drawn["region"] == "N").fill_null(False) == (drawn["sex"] == "F")).mean() > 0.98
+    manifest = json.loads((out / "internal" / "manifest.json").read_text())
+    assert (manifest["rows_in"], manifest["rows_capped"]) == (frame.height, 0)
+    assert manifest["total_variation"]["2"] < 0.08
+
+
+def test_a_table_is_that_of_memory(engine, visits, make, tmp_path):
+    giant = (pl.col("region") == "Isle") & (pl.col("region").cum_count().over("region") == 1)
+    frame = visits.frame.with_columns(
+        cost=pl.when(giant).then(90_000).otherwise(pl.col("cost") / 4)
+    )
+    asked = {"by": ["region", "sex"], "sum": "cost", "p_percent": 10, "person": "pid"}
+    expected = rt.tables.tabulate(frame, **asked)
+    found = rt.tables.tabulate(engine.scan(make.folder(frame, tmp_path / "data")), **asked)
+    assert "x" in found.table["value"]
+    assert_frame_equal(found.table, expected.table)
+    same = ["value", "people", "status"]
+    assert_frame_equal(found.cells[same], expected.cells[same])
+    found.write(tmp_path / "out")
+    assert rt.verify(tmp_path / "out").checked
+
+
+def test_a_cube_is_that_of_memory(engine, visits):
+    asked = {"by": ["age", "illness"], "sum": "cost", "mean": "age", "std": "cost", "max": "age"}
+    found = rt.explore.cube(engine.scan(visits.folder), **asked)
+    expected = rt.explore.cube(visits.frame, **asked)
+    assert_frame_equal(found.table, expected.table)
+    assert_frame_equal(found.roll_up("age").table, expected.roll_up("age").table)
+
+
+def test_itemsets_are_those_of_memory(engine, visits):
+    asked = {"columns": ["sex", "region", "illness", "ward"], "min_count": 25}
+    found = rt.mine.itemsets(engine.scan(visits.folder), **asked)
+    expected = rt.mine.itemsets(visits.file, **asked).table.cast({"items": pl.List(pl.String)})
+    assert found.table["items"].list.len().max() == 4
+    same_rows(found.table, expected)
+
+
+def test_a_plans_relational_steps_are_those_of_memory(engine, visits, make, tmp_path):
+    from reticent.algebra.ops import relational as ops
+
+    frame = visits.frame.select("pid", "age", "illness", "cost")
+    prices = pl.DataFrame({"age": ["20", "21", "21", None], "cost": [1, 2, 3, 4]})
+    folders = [make.folder(f, tmp_path / name) for name, f in (("a", frame), ("b", prices))]
+
+    def planned(rows, others):
+        rows = rt.source(rows, person="pid").pipe(ops.select, where=rt.col("cost") >= 10)
+        joined = rows.pipe(
+            ops.join, other=rt.source(others, public="a price list"), on=["age"], how="left"
+        )
+        return joined.pipe(
+            ops.aggregate, by=["age", "illness"], mean=["cost_right"], sum=["cost"], max=["cost"]
+        )
+
+    found = planned(*map(engine.scan, folders)).run()
+    assert found["age"].has_nulls()
+    same_rows(found, planned(frame, prices).run())
+
+
+def test_links_on_spark_are_those_of_one_machine(spark):
+    key, names = (
+        rt.link.Key(bytes(range(32))),
+        pl.Series([f"{n * 7919 % 100_003:x}son" for n in range(400)]),
+    )
+    people = pl.DataFrame({"id": range(400), "surname": names, "given": names.str.reverse()})
+    sides = [
+        rt.link.encode(rows, key=key, id="id", fields=["surname", "given"])
+        for rows in (people[:300], people[100:])
+    ]
+    found = rt.link.match(*sides, spark=spark)
+    assert found.table.height >= 190
+    assert_frame_equal(found.table, rt.link.match(*sides, blocking=True).table)
+
+
 def test_a_release_of_a_spark_frame_survives_a_killed_executor(
     spark, visits, make, tmp_path, monkeypatch
 ):
@@ -100,7 +231,7 @@ def test_a_release_of_a_spark_frame_survives_a_killed_executor(
         """Once some parts are written, kill this executor, and its shuffled blocks with it."""
         with tried.open("a") as file:
             file.write("x")
-        if tried.stat().st_size > 2 and not killed.exists():
+        if tried.stat().st_size > 1 and not killed.exists():
             killed.touch()
             # Python's worker is forked by a daemon, which the executor started.
             executor = int(Path(f"/proc/{os.getppid()}/stat").read_text().split()[3])

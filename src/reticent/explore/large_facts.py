@@ -37,7 +37,8 @@ def large_facts(
     origin = replace(large.header.origin, name=f"a block of {large.name}")
 
     def merged(lines: pl.DataFrame, moments: Mapping[str, Moments]) -> pl.DataFrame:
-        cells = lines.select(pl.int_range(pl.len()).first().over(keys).rank("dense")).to_series()
+        earliest = pl.first().first().over(keys).rank("dense")
+        cells = lines[keys].with_row_index("\tline").select(earliest).to_series()
         ids, first = cells.to_numpy().astype(np.int64) - 1, cells.arg_unique()
         rows = pl.Series(ROWS, added(lines[ROWS].to_numpy(), ids, len(first)))
         stored = [c for n, own in moments.items() for c in _stored(n, own.merged(ids, len(first)))]

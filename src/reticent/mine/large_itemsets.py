@@ -82,7 +82,9 @@ def _even_blocks(large: Large, reading: Reading) -> Blocks:
     blocks = large.blocks([large.header.resolve(name) for name in wanted])
     if (basket := reading.get("basket")) is not None:
         return blocks.together([large.header.resolve(basket)])
-    return blocks.exchanged(lambda block, at: np.arange(at, at + len(block), dtype=np.uint64))
+    # Sorted first, so that a task which runs again deals the rows out as before.
+    ordered = blocks.map(lambda block: block[block.hash_rows().arg_sort()])
+    return ordered.exchanged(lambda block, at: np.arange(at, at + len(block), dtype=np.uint64))
 
 
 def _holds_numbers(large: Large, reading: Reading) -> bool:

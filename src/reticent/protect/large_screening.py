@@ -142,7 +142,9 @@ def _unusual(cells: pl.Series) -> np.ndarray:
 def _lowest(cells: pl.Series) -> pl.DataFrame:
     """A sample has gaps, so it would not show that numbers count up. The lowest of all do."""
     text = cells.dtype == pl.String and cells.head(100).cast(pl.Int64, strict=False).count()
-    whole = text or cells.dtype.is_integer() or (cells.dtype.is_numeric() and not (cells % 1).any())
+    whole = (
+        text or cells.dtype.is_integer() or (cells.dtype.is_numeric() and (cells % 1 == 0).all())
+    )
     numbers = (cells if whole else cells.clear().cast(pl.String)).cast(pl.Int64, strict=False)
     lowest = numbers.drop_nulls().bottom_k(_LOWEST_ROWS).cast(pl.String).to_frame(_REASON)
     return lowest.with_columns(pl.lit(_LOWEST).alias(_KIND), pl.lit(cells.name).alias(_COLUMN))

@@ -15,6 +15,7 @@ from reticent.check.release import cell_failures, require
 from reticent.core.errors import PrivacyError
 from reticent.core.grouping import load_kernels
 from reticent.core.progress import progress
+from reticent.core.text import as_text
 from reticent.core.threads import meanwhile
 from reticent.core.unit import people_of
 from reticent.engine.blocks import Blocks
@@ -94,6 +95,8 @@ def counted(large: Large, recipe: Recipe, recipe_path: Path) -> Counted:
     person = people_of(large.header, recipe.person, recipe.one_row_per_person).column
     judged = [name for name, each in columns.items() if each.role in ("quasi", "sensitive")]
     kept = [name for name, each in columns.items() if each.role == "keep"]
+    for name in (*judged, *kept):
+        as_text(large.header.frame[name])  # It refuses lists and the like.
     with meanwhile(load_kernels):
         counts = frequencies(large, judged, person, kept)
     roles = roles_of(counts.table, columns, person, recipe.privacy, recipe_path.parent)

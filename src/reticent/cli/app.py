@@ -34,7 +34,7 @@ COMMANDS = (
 )
 _HELP = """Mine and share sensitive data without exposing anyone.
 
-Example:
+For example:
 
 ```
 reticent scan visits.csv -o recipe.toml

@@ -1,12 +1,20 @@
 """`reticent audit`."""
 
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 from cyclopts import App, Parameter
 
 import reticent as rt
-from reticent.cli.options import Force, Names, OneRowPerPerson, Person
+from reticent.cli.options import (
+    Flag,
+    Force,
+    Names,
+    OneRowPerPerson,
+    OptionalOutput,
+    Person,
+    Repeated,
+)
 from reticent.cli.table_options import (
     Dominance,
     Hierarchies,
@@ -20,14 +28,13 @@ from reticent.cli.table_options import (
 command = App(
     help="""Audit protected tables, or answer sums under audit.
 
-Example:
+For example:
 
 ```
 reticent audit tables table.csv
 ```
 """
 )
-Conditions: TypeAlias = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 
 
 @command.command
@@ -35,7 +42,7 @@ def tables(
     *files: Annotated[Path, Parameter(required=True)],
     data: Path | None = None,
     sum: str | None = None,
-    amounts: Annotated[bool, Parameter(negative=())] = False,
+    amounts: Flag = False,
     min_count: MinCount = 3,
     p_percent: PPercent = None,
     dominance: Dominance = None,
@@ -45,12 +52,14 @@ def tables(
     total: str = "Total",
     person: Person = None,
     one_row_per_person: OneRowPerPerson = False,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: OptionalOutput = None,
     force: Force = False,
 ) -> None:
     """Work out what a reader can derive for each hidden cell.
 
-    Exits with 1 if the tables are unsafe. Example:
+    Exits with 1 if the tables are unsafe.
+
+    For example:
 
     ```
     reticent audit tables by-region.csv by-job.csv --data staff.csv --person id
@@ -114,7 +123,7 @@ def create(
 ) -> None:
     """Set up a lasting auditor for sums of one column.
 
-    Example:
+    For example:
 
     ```
     reticent audit create pay.audit --data staff.csv --sum pay --public job,age --person id
@@ -143,10 +152,12 @@ def create(
 
 
 @command.command(name="sum")
-def ask(auditor: Path, /, *, where: Conditions = (), exclude: Conditions = ()) -> None:
+def ask(auditor: Path, /, *, where: Repeated = (), exclude: Repeated = ()) -> None:
     """Answer a sum, unless it would give away one person's value.
 
-    Exits with 1 on a refusal. Example:
+    Exits with 1 on a refusal.
+
+    For example:
 
     ```
     reticent audit sum pay.audit --where job=nurse --where age=30..39
@@ -169,7 +180,7 @@ def ask(auditor: Path, /, *, where: Conditions = (), exclude: Conditions = ()) -
 def history(auditor: Path, /) -> None:
     """List the queries put to an auditor.
 
-    Example:
+    For example:
 
     ```
     reticent audit history pay.audit

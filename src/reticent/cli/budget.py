@@ -6,7 +6,9 @@ from cyclopts import App
 
 command = App(
     name="budget",
-    help="""Keep the lasting privacy budget that `query` and `synthesize` spend. Example:
+    help="""Keep the lasting privacy budget that `query` and `synthesize` spend.
+
+For example:
 
 ```
 reticent budget create visits.ledger --schema schema.toml --epsilon 3
@@ -16,9 +18,11 @@ reticent budget create visits.ledger --schema schema.toml --epsilon 3
 
 @command.command
 def create(ledger: Path, /, *, schema: Path, epsilon: float, delta: float = 0.0) -> None:
-    """Grant a budget in a new ledger. An existing one is never replaced.
+    """Grant a budget in a new ledger.
 
-    Example:
+    An existing one is never replaced.
+
+    For example:
 
     ```
     reticent budget create visits.ledger --schema schema.toml --epsilon 3 --delta 1e-6
@@ -45,7 +49,7 @@ def create(ledger: Path, /, *, schema: Path, epsilon: float, delta: float = 0.0)
 def show(ledger: Path, /) -> None:
     """Show the grant, every charge and what is left.
 
-    Example:
+    For example:
 
     ```
     reticent budget show visits.ledger
@@ -64,9 +68,11 @@ def show(ledger: Path, /) -> None:
 
 @command.command
 def check(data: Path, /, *, ledger: Path) -> None:
-    """For the holder alone: what is unparsable, clipped or capped. It is free and exact.
+    """For the holder alone: what is unparsable, clipped or capped.
 
-    Example:
+    It is free and exact.
+
+    For example:
 
     ```
     reticent budget check visits.csv --ledger visits.ledger

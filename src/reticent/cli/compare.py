@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import reticent as rt
-from reticent.cli.options import Names
+from reticent.cli.options import (
+    Names,
+)
 from reticent.core.errors import InputError
 
 
@@ -11,7 +13,9 @@ def command(recipe: Path, /, *, data: Path | None = None, k: Names = ()) -> None
     """Set a few good releases side by side.
 
     Shows each one's risk, loss and findings, and the recipe line that chooses it. Nothing is
-    released. Example:
+    released.
+
+    For example:
 
     ```
     reticent compare recipe.toml --k 5,11,20

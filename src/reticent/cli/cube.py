@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 from cyclopts import Parameter
 
 import reticent as rt
-from reticent.cli.options import Force, Missing, Names, Person, Sheet, Spark, Stream
+from reticent.cli.options import (
+    Flag,
+    Force,
+    Missing,
+    Names,
+    OptionalOutput,
+    Person,
+    Repeated,
+    Sheet,
+    Spark,
+    Stream,
+)
 from reticent.cli.patterns_output import deliver
 from reticent.cli.table_options import assignments, hierarchies_of
 from reticent.core.errors import InputError
@@ -15,7 +26,6 @@ from reticent.engine.choosing import opened
 if TYPE_CHECKING:
     from reticent.core.table import Table
 
-Repeated: TypeAlias = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 Hierarchies: TypeAlias = Annotated[
     Repeated,
     Parameter(
@@ -39,7 +49,7 @@ def command(
     /,
     *,
     by: Names,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: OptionalOutput = None,
     sum: Names = (),
     mean: Names = (),
     min: Names = (),
@@ -55,7 +65,7 @@ def command(
     where: Repeated = (),
     pivot: Names = (),
     measure: str | None = None,
-    show_levels: Annotated[bool, Parameter(negative=())] = False,
+    show_levels: Flag = False,
     person: Person = None,
     missing: Missing = (),
     sheet: Sheet = None,
@@ -66,7 +76,9 @@ def command(
     """Count and measure rows by dimensions, for your own eyes.
 
     Each option from --sum to --distinct names columns to measure so. Nothing is protected: to
-    publish, use `tabulate` or `query`. Example:
+    publish, use `tabulate` or `query`.
+
+    For example:
 
     ```
     reticent cube sales.csv --by city,day --level day=quarter --sum price -o cube.csv

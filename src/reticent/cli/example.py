@@ -1,17 +1,12 @@
 """`reticent example`."""
 
-from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
-
-from reticent.cli.options import Force
+from reticent.cli.options import Force, Output
 
 
-def command(*, output: Annotated[Path, Parameter(alias="-o")], force: Force = False) -> None:
+def command(*, output: Output, force: Force = False) -> None:
     """Write a made-up hospital table and a recipe to try.
 
-    Example:
+    For example:
 
     ```
     reticent example -o demo

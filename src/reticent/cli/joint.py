@@ -6,23 +6,29 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from cyclopts import App, Parameter
 
-from reticent.cli.options import Force
+from reticent.cli.options import (
+    Force,
+    Output,
+    Repeated,
+)
 from reticent.core.errors import InputError
 
 if TYPE_CHECKING:
     from reticent.joint.results import JointResult
 
-Output: TypeAlias = Annotated[
+ResultFile: TypeAlias = Annotated[
     Path | None,
     Parameter(
-        name=["--output", "-o"],
+        alias="-o",
         help="The result, NAME.json. The guarantee and openings go to NAME.opened.json.",
     ),
 ]
 
 command = App(
     name="joint",
-    help="""Compute with other organisations, while every row stays with its holder. Example:
+    help="""Compute with other organisations, while every row stays with its holder.
+
+For example:
 
 ```
 reticent joint run job.toml --as north --data visits.csv --via /mnt/shared -o result.json
@@ -31,10 +37,12 @@ reticent joint run job.toml --as north --data visits.csv --via /mnt/shared -o re
 
 
 @command.command
-def identity(*, output: Annotated[Path, Parameter(name=["--output", "-o"])]) -> None:
-    """Make this party's key. The others pin its public.txt in the job file.
+def identity(*, output: Output) -> None:
+    """Make this party's key.
 
-    Example:
+    The others pin its public.txt in the job file.
+
+    For example:
 
     ```
     reticent joint identity -o north
@@ -59,14 +67,16 @@ def run(
     identity: Annotated[Path, Parameter(name="--as")],
     via: str,
     data: Path | None = None,
-    output: Output = None,
+    output: ResultFile = None,
     timeout: float = 600,
     ledger: Path | None = None,
     force: Force = False,
 ) -> None:
-    """Take part in a job. Every party runs this at about the same time.
+    """Take part in a job.
 
-    Example:
+    Every party runs this at about the same time.
+
+    For example:
 
     ```
     reticent joint run job.toml --as north --data visits.csv --via /mnt/shared -o result.json
@@ -102,13 +112,15 @@ def trial(
     job: Path,
     /,
     *,
-    data: Annotated[list[str], Parameter(negative=())],
-    output: Output = None,
+    data: Repeated,
+    output: ResultFile = None,
     force: Force = False,
 ) -> None:
-    """Try a job on made-up data, with every party in this process. It needs no keys.
+    """Try a job on made-up data, with every party in this process.
 
-    Example:
+    It needs no keys.
+
+    For example:
 
     ```
     reticent joint trial job.toml --data north=a.csv --data south=b.csv --data west=c.csv
@@ -132,9 +144,11 @@ def trial(
 
 @command.command
 def relay(*, host: str = "127.0.0.1", port: int = 8750) -> None:
-    """Pass sealed messages between parties that share no folder. It can read none of them.
+    """Pass sealed messages between parties that share no folder.
 
-    Example:
+    It can read none of them.
+
+    For example:
 
     ```
     reticent joint relay --port 8750

@@ -7,11 +7,33 @@ from typing import Annotated, Literal, TypeAlias
 from cyclopts import App, Parameter
 
 from reticent import mine
-from reticent.cli.options import Force, Missing, Names, Sheet, Spark, Stream
+from reticent.cli.options import (
+    DateOrder,
+    Flag,
+    Force,
+    Missing,
+    Names,
+    OptionalOutput,
+    Sheet,
+    Spark,
+    Stream,
+)
 from reticent.cli.patterns_output import WROTE, deliver, run, show
 from reticent.engine.choosing import opened
 
-command = App(name="mine", help="Find patterns in data. What is found is as private as the data.")
+command = App(
+    name="mine",
+    help="""Find patterns in data.
+
+    What is found is as private as the data.
+
+    For example:
+
+    ```
+    reticent mine itemsets baskets.csv --min-count 50 -o itemsets.csv
+    ```
+    """,
+)
 
 MinCount: TypeAlias = Annotated[
     int | None, Parameter(help="The fewest records in which a pattern must occur.")
@@ -24,14 +46,10 @@ Top: TypeAlias = Annotated[
 ]
 MinLength: TypeAlias = Annotated[int, Parameter(help="The fewest items in a pattern.")]
 MaxLength: TypeAlias = Annotated[int | None, Parameter(help="The most items in a pattern.")]
-DateOrder: TypeAlias = Annotated[
-    Literal["dmy", "mdy"] | None, Parameter(help="Whether 01/02/2024 has the day or month first.")
+PatternsFile: TypeAlias = Annotated[
+    OptionalOutput,
+    Parameter(help="The table of patterns: .csv, .tsv, .parquet, .xlsx or .json."),
 ]
-Output: TypeAlias = Annotated[
-    Path | None,
-    Parameter(alias="-o", help="The table of patterns: .csv, .tsv, .parquet, .xlsx or .json."),
-]
-_PICTURES = (".png", ".svg", ".pdf")
 
 
 @Parameter(name="*", group="Reading baskets")
@@ -65,14 +83,14 @@ def itemsets(
     containing: Names = (),
     without: Names = (),
     reading: Reading | None = None,
-    output: Output = None,
+    output: PatternsFile = None,
     spark: Spark = None,
     stream: Stream = False,
     force: Force = False,
 ) -> None:
     """Find the sets of items that many baskets hold.
 
-    Example:
+    For example:
 
     ```
     reticent mine itemsets baskets.csv --min-count 50 --kind closed -o itemsets.csv
@@ -124,17 +142,17 @@ def rules(
     max_consequent: int = 1,
     predicting: Names = (),
     redundant: bool = True,
-    by: Literal["confidence", "lift", "count", "leverage", "conviction"] = "confidence",
+    rank_by: Literal["confidence", "lift", "count", "leverage", "conviction"] = "confidence",
     reading: Reading | None = None,
-    output: Output = None,
+    output: PatternsFile = None,
     force: Force = False,
 ) -> None:
     """Find rules that say: baskets with these items tend to hold those too.
 
-    Example:
+    For example:
 
     ```
-    reticent mine rules baskets.csv --min-count 50 --min-confidence 0.6 --by lift -o rules.csv
+    reticent mine rules baskets.csv --min-count 50 --min-confidence 0.6 --rank-by lift -o rules.csv
     ```
 
     Parameters
@@ -151,7 +169,7 @@ def rules(
         The only items that a consequent may hold, separated by commas.
     redundant
         Whether to keep a rule that is as confident with a part of its antecedent.
-    by
+    rank_by
         The measure by which rules are listed.
     """
     run(
@@ -167,7 +185,7 @@ def rules(
             predicting=predicting,
             redundant=redundant,
             **asdict(reading or Reading()),
-        ).rank(by=by),
+        ).rank(by=rank_by),
         data,
         output,
         force,
@@ -190,12 +208,12 @@ def sequences(
     item: str | None = None,
     time: str | None = None,
     date_order: DateOrder = None,
-    output: Output = None,
+    output: PatternsFile = None,
     force: Force = False,
 ) -> None:
     """Find the events that many sequences hold in the same order.
 
-    Example:
+    For example:
 
     ```
     reticent mine sequences visits.csv --case id --item ward --time day --top 20 -o paths.csv
@@ -257,12 +275,12 @@ def subgroups(
     redundant: bool = False,
     missing: Missing = (),
     sheet: Sheet = None,
-    output: Output = None,
+    output: PatternsFile = None,
     force: Force = False,
 ) -> None:
     """Find the groups of rows in which a target is most unusual.
 
-    Example:
+    For example:
 
     ```
     reticent mine subgroups visits.csv --target readmitted --ignore id -o subgroups.csv
@@ -333,13 +351,13 @@ def process(
     date_order: DateOrder = None,
     min_count: int = 1,
     top: Top = None,
-    variants: Annotated[bool, Parameter(negative=())] = False,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    variants: Flag = False,
+    output: OptionalOutput = None,
     force: Force = False,
 ) -> None:
-    """Find which activity directly follows which in an event log, and the paths that cases take.
+    """Find which activity follows which in an event log, and the cases' paths.
 
-    Example:
+    For example:
 
     ```
     reticent mine process log.csv --case id --activity step --time when -o process.svg
@@ -362,11 +380,11 @@ def process(
     output
         The list (.csv, .tsv, .parquet, .xlsx, .json), or a drawing (.png, .svg, .pdf).
     """
-    from reticent.io.output import check_target, drafted
+    from reticent.io.output import FIGURE_ENDINGS, check_target, drafted
     from reticent.io.write import FORMATS
 
     if output:
-        check_target(output, force=force, inputs=[data], endings=(*FORMATS, *_PICTURES))
+        check_target(output, force=force, inputs=[data], endings=(*FORMATS, *FIGURE_ENDINGS))
     found = mine.process(
         data,
         case=case,
@@ -377,9 +395,9 @@ def process(
         top=top,
     )
     table = found.variants if variants else found.table
-    if output and output.suffix.lower() in _PICTURES:
+    if output and output.suffix.lower() in FIGURE_ENDINGS:
         show(found.summary(), table)
-        with drafted(output, force=force, endings=_PICTURES) as draft:
+        with drafted(output, force=force, endings=FIGURE_ENDINGS) as draft:
             found.draw().savefig(draft)
         print(WROTE.format(output))
     else:

@@ -1,11 +1,15 @@
 """`reticent plot`."""
 
 from pathlib import Path
-from typing import Annotated, Literal, cast
+from typing import Literal, cast
 
-from cyclopts import Parameter
-
-from reticent.cli.options import Force, Missing, Names, Sheet
+from reticent.cli.options import (
+    Force,
+    Missing,
+    Names,
+    Output,
+    Sheet,
+)
 from reticent.cli.patterns_output import WROTE
 from reticent.core.errors import InputError
 
@@ -15,7 +19,7 @@ def command(
     data: Path,
     /,
     *,
-    output: Annotated[Path, Parameter(alias="-o")],
+    output: Output,
     columns: Names = (),
     release: Path | None = None,
     by: str | None = None,
@@ -33,7 +37,7 @@ def command(
 ) -> None:
     """Draw a table, for your own eyes.
 
-    Example:
+    For example:
 
     ```
     reticent plot histogram visits.csv --columns age --release out/share/data.csv -o age.png
@@ -72,10 +76,9 @@ def command(
     """
     from reticent.explore.plots.plotting import Kind, plot
     from reticent.io.load import load
-    from reticent.io.output import check_target
-    from reticent.report.figures import ENDINGS
+    from reticent.io.output import FIGURE_ENDINGS, check_target
 
-    check_target(output, force=force, inputs=[data], endings=ENDINGS)
+    check_target(output, force=force, inputs=[data], endings=FIGURE_ENDINGS)
     table = load(data, missing=missing, sheet=sheet, expect=columns)
     chart = plot(
         table,

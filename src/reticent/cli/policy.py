@@ -8,7 +8,7 @@ command = App(
     name="policy",
     help="""Read policies: who may get which columns, why, and under which guarantee.
 
-    Example:
+    For example:
 
     ```
     reticent policy explain hospital.toml
@@ -21,7 +21,7 @@ command = App(
 def explain(policy: Path, /, *more: Path) -> None:
     """Print concrete actions that a policy allows and refuses.
 
-    Example:
+    For example:
 
     ```
     reticent policy explain hospital.toml funder.toml
@@ -44,7 +44,7 @@ def explain(policy: Path, /, *more: Path) -> None:
 def combine(policy: Path, /, *more: Path) -> None:
     """Print the one policy that allows just what all the given ones allow.
 
-    Example:
+    For example:
 
     ```
     reticent policy combine hospital.toml funder.toml > both.toml

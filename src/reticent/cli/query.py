@@ -1,15 +1,18 @@
 """`reticent query`."""
 
 from pathlib import Path
-from typing import Annotated, TypeAlias
 
-from cyclopts import Parameter
-
-from reticent.cli.options import Force, Names, Spark, Stream
+from reticent.cli.options import (
+    Flag,
+    Force,
+    Names,
+    OptionalOutput,
+    Repeated,
+    Spark,
+    Stream,
+)
 from reticent.core.errors import InputError
 from reticent.engine.choosing import opened
-
-Flag: TypeAlias = Annotated[bool, Parameter(negative=())]
 
 
 def command(
@@ -21,7 +24,7 @@ def command(
     delta: float = 0.0,
     by: Names = (),
     bins: Names = (),
-    where: Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)] = (),
+    where: Repeated = (),
     count: Flag = False,
     people: Flag = False,
     sum: Names = (),
@@ -30,14 +33,16 @@ def command(
     median: Names = (),
     quantile: Names = (),
     preview: Flag = False,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: OptionalOutput = None,
     spark: Spark = None,
     stream: Stream = False,
     force: Force = False,
 ) -> None:
     """Answer a question with differential privacy, and charge it to a ledger.
 
-    The whole answer may be shared. Each figure has a 95% interval for its noise. Example:
+    The whole answer may be shared. Each figure has a 95% interval for its noise.
+
+    For example:
 
     ```
     reticent query visits.csv --ledger visits.ledger --by region --count --epsilon 0.5 -o out.csv

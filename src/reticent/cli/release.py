@@ -6,14 +6,14 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import reticent as rt
-from reticent.cli.options import Force, Spark, Stream
+from reticent.cli.options import Force, Output, Spark, Stream
 
 
 def command(
     recipe: Path,
     /,
     *,
-    output: Annotated[Path, Parameter(alias="-o")],
+    output: Output,
     data: Path | None = None,
     after: Path | None = None,
     format: str | None = None,
@@ -26,7 +26,9 @@ def command(
 ) -> None:
     """Make a checked release of a table, and its report.
 
-    Writes `share/`, which may leave, and `internal/`, which may not. Example:
+    Writes `share/`, which may leave, and `internal/`, which may not.
+
+    For example:
 
     ```
     reticent release recipe.toml -o 2027-q1

@@ -1,11 +1,17 @@
 """`reticent risk`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
-from reticent.cli.options import Force, Missing, Names, Person, Sheet, Spark, Stream
+from reticent.cli.options import (
+    Force,
+    Missing,
+    Names,
+    OptionalOutput,
+    Person,
+    Sheet,
+    Spark,
+    Stream,
+)
 
 
 def command(
@@ -21,7 +27,7 @@ def command(
     max_set_size: int | None = None,
     missing: Missing = (),
     sheet: Sheet = None,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: OptionalOutput = None,
     spark: Spark = None,
     stream: Stream = False,
     force: Force = False,
@@ -29,7 +35,9 @@ def command(
     """Measure how exposed the people in a table are.
 
     Works on any table, raw or released, and changes nothing. Without `--person`, each row is
-    taken as one person. Example:
+    taken as one person.
+
+    For example:
 
     ```
     reticent risk visits.csv --quasi age,sex,zip --person id -o risk.html

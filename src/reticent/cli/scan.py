@@ -1,18 +1,22 @@
 """`reticent scan`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
-from reticent.cli.options import Force, Missing, OneRowPerPerson, Person, Sheet
+from reticent.cli.options import (
+    Force,
+    Missing,
+    OneRowPerPerson,
+    OptionalOutput,
+    Person,
+    Sheet,
+)
 
 
 def command(
     data: Path,
     /,
     *,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: OptionalOutput = None,
     person: Person = None,
     one_row_per_person: OneRowPerPerson = False,
     k: int = 11,
@@ -22,7 +26,9 @@ def command(
 ) -> None:
     """Find who stands out in a table, and propose a recipe for its release.
 
-    Releases nothing. Read the recipe, correct it, and pass it to `reticent release`. Example:
+    Releases nothing. Read the recipe, correct it, and pass it to `reticent release`.
+
+    For example:
 
     ```
     reticent scan visits.csv -o recipe.toml

@@ -1,25 +1,29 @@
 """`reticent summarize`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
-
-from cyclopts import Parameter
+from typing import Literal
 
 import reticent as rt
 from reticent.cli.cube import Hierarchies, hierarchies_in
-from reticent.cli.options import Force, Missing, Names, Person, Sheet
+from reticent.cli.options import (
+    Flag,
+    Force,
+    Missing,
+    Names,
+    OptionalOutput,
+    Person,
+    Sheet,
+)
 from reticent.cli.patterns_output import deliver
 from reticent.core.errors import InputError
 from reticent.report.words import count
-
-Flag = Annotated[bool, Parameter(negative=())]
 
 
 def command(
     data: Path,
     /,
     *,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: OptionalOutput = None,
     columns: Names = (),
     hierarchy: Hierarchies = (),
     max_values: int = 8,
@@ -38,7 +42,9 @@ def command(
 ) -> None:
     """Generalize a table until it is short enough to read, for your own eyes.
 
-    Nothing is protected: to share rows, use `release`. Example:
+    Nothing is protected: to share rows, use `release`.
+
+    For example:
 
     ```
     reticent summarize visits.csv --columns age,sex,ward --max-rows 20 -o summary.csv

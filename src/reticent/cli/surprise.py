@@ -8,12 +8,30 @@ from typing import Annotated, Any, Literal, TypeAlias
 from cyclopts import App, Parameter
 
 from reticent import surprise
-from reticent.cli.mine import Output, Reading
-from reticent.cli.options import Force, Missing, Names, Sheet
+from reticent.cli.mine import PatternsFile, Reading
+from reticent.cli.options import (
+    Flag,
+    Force,
+    Missing,
+    Names,
+    Repeated,
+    Sheet,
+    name_lists,
+)
 from reticent.cli.patterns_output import WROTE, deliver
 
 command = App(
-    name="surprise", help="Find what an analyst does not know yet. It is as private as the data."
+    name="surprise",
+    help="""Find what an analyst does not know yet.
+
+    What is found is as private as the data.
+
+    For example:
+
+    ```
+    reticent surprise tiles baskets.csv --top 20 -o tiles.csv
+    ```
+    """,
 )
 
 Top: TypeAlias = Annotated[int, Parameter(help="The number of patterns.")]
@@ -27,7 +45,6 @@ SaveBeliefs: TypeAlias = Annotated[
     Path | None,
     Parameter(help="A .json file for the beliefs of someone who has seen the patterns."),
 ]
-Known: TypeAlias = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 
 
 @command.command(sort_key=0)
@@ -37,20 +54,20 @@ def tiles(
     *,
     top: Top = 10,
     prior: Literal["margins", "density"] | None = None,
-    known: Known = (),
-    noisy: Annotated[bool, Parameter(negative=())] = False,
+    known: Repeated = (),
+    noisy: Flag = False,
     min_count: int | None = None,
     min_length: int = 2,
     beliefs: Beliefs = None,
     save_beliefs: SaveBeliefs = None,
     reading: Reading | None = None,
     figure: Figure = None,
-    output: Output = None,
+    output: PatternsFile = None,
     force: Force = False,
 ) -> None:
     """Find the sets of items that go together more than their popularity explains.
 
-    Example:
+    For example:
 
     ```
     reticent surprise tiles baskets.csv --top 20 --known tea,milk -o tiles.csv
@@ -75,7 +92,7 @@ def tiles(
 
     def find(earlier: Any) -> Any:
         return surprise.tiles(
-            data, top=top, prior=prior, known=_sets(known), beliefs=earlier, noisy=noisy,
+            data, top=top, prior=prior, known=name_lists(known), beliefs=earlier, noisy=noisy,
             min_count=min_count, min_length=min_length, **asdict(reading or Reading()),
         )  # fmt: skip
 
@@ -91,19 +108,19 @@ def communities(
     prior: Literal["degrees", "density"] | None = None,
     blocks: str | None = None,
     assortative: str | None = None,
-    known: Known = (),
+    known: Repeated = (),
     kind: Literal["dense", "sparse", "both"] = "dense",
     max_size: int = 500,
     directed: bool | None = None,
     beliefs: Beliefs = None,
     save_beliefs: SaveBeliefs = None,
     figure: Figure = None,
-    output: Output = None,
+    output: PatternsFile = None,
     force: Force = False,
 ) -> None:
     """Find the sets of nodes with more edges among them than their degrees explain.
 
-    Example:
+    For example:
 
     ```
     reticent surprise communities edges.txt --top 12 -o communities.csv
@@ -131,8 +148,9 @@ def communities(
 
     def find(earlier: Any) -> Any:
         return surprise.communities(
-            data, top=top, prior=prior, blocks=blocks, assortative=assortative, known=_sets(known),
-            beliefs=earlier, kind=kind, max_size=max_size, directed=directed,
+            data, top=top, prior=prior, blocks=blocks, assortative=assortative,
+            known=name_lists(known), beliefs=earlier, kind=kind, max_size=max_size,
+            directed=directed,
         )  # fmt: skip
 
     _run(find, data, beliefs, save_beliefs, figure, output, force)
@@ -152,17 +170,18 @@ def subgroups(
     known: Names = (),
     max_length: int = 3,
     min_count: int = 10,
+    bins: int = 5,
     missing: Missing = (),
     sheet: Sheet = None,
     beliefs: Beliefs = None,
     save_beliefs: SaveBeliefs = None,
     figure: Figure = None,
-    output: Output = None,
+    output: PatternsFile = None,
     force: Force = False,
 ) -> None:
     """Find the groups of rows in which some numbers have a surprising mean or spread.
 
-    Example:
+    For example:
 
     ```
     reticent surprise subgroups visits.csv --target cost,days --known age -o subgroups.csv
@@ -188,23 +207,18 @@ def subgroups(
         The most conditions in a subgroup.
     min_count
         The fewest rows in one.
+    bins
+        The number of parts into which a column of numbers is cut.
     """
 
     def find(earlier: Any) -> Any:
         return surprise.subgroups(
             data, target=target, top=top, kind=kind, columns=columns, ignore=ignore,
             categorical=categorical, known=known, beliefs=earlier, max_length=max_length,
-            min_count=min_count, missing=missing, sheet=sheet,
+            min_count=min_count, bins=bins, missing=missing, sheet=sheet,
         )  # fmt: skip
 
     _run(find, data, beliefs, save_beliefs, figure, output, force)
-
-
-def _sets(typed: tuple[str, ...]) -> list[list[str]]:
-    from csv import reader
-
-    rows = reader(typed, skipinitialspace=True)
-    return [[name.strip() for name in row if name.strip()] for row in rows]
 
 
 def _run(
@@ -217,10 +231,10 @@ def _run(
     force: bool,
 ) -> None:
     from reticent.core.errors import InputError
-    from reticent.io.output import check_target
+    from reticent.io.output import FIGURE_ENDINGS, check_target
     from reticent.io.write import FORMATS
 
-    wanted = ((output, FORMATS), (figure, (".png", ".svg", ".pdf")), (save_beliefs, (".json",)))
+    wanted = ((output, FORMATS), (figure, FIGURE_ENDINGS), (save_beliefs, (".json",)))
     for path, endings in wanted:
         if path:
             check_target(path, force=force, inputs=[data], endings=endings)

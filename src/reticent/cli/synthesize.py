@@ -1,12 +1,16 @@
 """`reticent synthesize`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
-
-from cyclopts import Parameter
+from typing import Literal
 
 import reticent as rt
-from reticent.cli.options import Force, Names, Spark, Stream
+from reticent.cli.options import (
+    Force,
+    Names,
+    Output,
+    Spark,
+    Stream,
+)
 from reticent.engine.choosing import opened
 
 
@@ -16,7 +20,7 @@ def command(
     *,
     ledger: Path,
     epsilon: float,
-    output: Annotated[Path, Parameter(alias="-o")],
+    output: Output,
     delta: float = 0.0,
     method: Literal["mst", "aim"] = "mst",
     columns: Names = (),
@@ -30,7 +34,9 @@ def command(
 ) -> None:
     """Make a differentially private synthetic table, and its report.
 
-    Charges the ledger. Writes `share/`, which may leave, and `internal/`, which may not. Example:
+    Charges the ledger. Writes `share/`, which may leave, and `internal/`, which may not.
+
+    For example:
 
     ```
     reticent synthesize visits.csv --ledger visits.ledger --epsilon 1 --delta 1e-9 -o synthetic

@@ -4,6 +4,7 @@ from typing import Annotated, TypeAlias
 
 from cyclopts import Parameter
 
+from reticent.cli.options import Repeated
 from reticent.core.errors import InputError
 
 MinCount: TypeAlias = Annotated[int, Parameter(help="A cell with fewer people is sensitive.")]
@@ -18,10 +19,8 @@ Dominance: TypeAlias = Annotated[
     str | None, Parameter(help="N,K: a sum is sensitive if N people hold over K percent of it.")
 ]
 Hierarchies: TypeAlias = Annotated[
-    tuple[str, ...],
+    Repeated,
     Parameter(
-        negative=(),
-        show_default=False,
         help="COLUMN=FILE: a hierarchy whose levels are subtotals. Repeat it for each column.",
     ),
 ]

@@ -1,11 +1,7 @@
 """`reticent tabulate`."""
 
-from csv import reader
 from functools import partial
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 import reticent as rt
 from reticent.cli.options import (
@@ -13,10 +9,13 @@ from reticent.cli.options import (
     Missing,
     Names,
     OneRowPerPerson,
+    Output,
     Person,
+    Repeated,
     Sheet,
     Spark,
     Stream,
+    name_lists,
 )
 from reticent.cli.table_options import (
     Dominance,
@@ -34,8 +33,8 @@ def command(
     /,
     *,
     by: Names,
-    output: Annotated[Path, Parameter(alias="-o")],
-    also: Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)] = (),
+    output: Output,
+    also: Repeated = (),
     sum: str | None = None,
     min_count: MinCount = 3,
     p_percent: PPercent = None,
@@ -53,7 +52,9 @@ def command(
 ) -> None:
     """Make a table of counts or sums that cannot be undone.
 
-    Writes `share/`, which may leave, and `internal/`, which may not. Example:
+    Writes `share/`, which may leave, and `internal/`, which may not.
+
+    For example:
 
     ```
     reticent tabulate pay.csv --by region,job --sum pay --person id -o out
@@ -80,16 +81,12 @@ def command(
     from reticent.handover.staging import require_room
 
     require_room(output, force, [data])
-    spans = [
-        by,
-        *(tuple(name.strip() for name in row) for row in reader(also, skipinitialspace=True)),
-    ]
     refuse({"--round": round is not None and (spark or stream or is_large(data))})
     protect = rt.tables.tabulate if round is None else partial(rt.tables.round_table, base=round)
     with opened(data, spark, stream) as data:
         result = protect(
             scanned_or_loaded(data, missing, sheet, [*by, *filter(None, (sum, person))]),
-            by=spans,
+            by=[by, *name_lists(also)],
             sum=sum,
             min_count=min_count,
             p_percent=p_percent,

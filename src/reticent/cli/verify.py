@@ -9,7 +9,9 @@ from reticent.cli.options import Spark
 def command(folder: Path, /, *, spark: Spark = None) -> None:
     """Recount a release's guarantee from its files.
 
-    Exits with 1 if a file was edited or the guarantee fails. Example:
+    Exits with 1 if a file was edited or the guarantee fails.
+
+    For example:
 
     ```
     reticent verify 2027-q1

@@ -10,6 +10,8 @@ import polars as pl
 from reticent.core.errors import InputError, listed
 from reticent.io.write import FORMATS, write_table
 
+FIGURE_ENDINGS = (".svg", ".png", ".pdf")
+
 
 def check_target(
     path: Path, *, force: bool, inputs: Sequence[Path] = (), endings: Sequence[str] = FORMATS

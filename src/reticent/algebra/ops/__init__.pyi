@@ -1,3 +1,4 @@
+from .control import Segments as Segments
 from .control import attribute as attribute
 from .control import average as average
 from .control import fold as fold

@@ -175,17 +175,22 @@ def test_exact_digests(linked):
     assert linked(left, right, level="exact", mode="many-to-one") == {("1", "4"), ("2", "4")}
 
 
-@pytest.mark.parametrize("copies", [0, 300])
-def test_deduplication(encode, copies):
+@pytest.mark.parametrize(
+    ("copies", "level", "most_false"),
+    # In a record's filter, housemates with like names cannot be told from a mistyped copy.
+    [(0, "record", 4), (300, "record", 16), (0, "field", 2), (300, "field", 5)],
+)
+def test_deduplication(encode, copies, level, most_false):
     random = np.random.default_rng(5)
     clean = people(1500, random)
     again = [with_errors(clean.head(copies), 0.08, random), *[clean.tail(1)] * 25]
     data = pl.concat([clean, *again]).rename({"id": "person"}).with_row_index("id")
-    encoding = encode(data)
+    encoding = encode(data, level=level)
     pairs = rt.link.resolve(rt.link.deduplicate(encoding), encoding).table
     left, right = (data["person"][pairs[side].cast(int)] for side in ("left_id", "right_id"))
     missed = copies + 1 - left.filter(left == right).n_unique()
-    assert (left != right).sum() + missed <= 10 + 0.1 * copies
+    assert (left != right).sum() <= most_false
+    assert missed <= 0.05 * copies
     crowd = pairs.filter(left == 1499)
     assert crowd["group"].n_unique() == 1
     assert len({*crowd["left"], *crowd["right"]}) == 26
@@ -195,13 +200,25 @@ def test_three_holders(encode):
     random = np.random.default_rng(6)
     everyone = people(600, random)
     files = [encode(with_errors(everyone[at : at + 400], 0.05, random)) for at in (0, 100, 200)]
-    pairs = rt.link.resolve(rt.link.match(*files), *files).table
+    pairs = rt.link.resolve(rt.link.match(*files), files).table
     assert (pairs["left_id"] == pairs["right_id"]).sum() >= 780
     assert (pairs["left_id"] != pairs["right_id"]).sum() <= 10
     members = pairs.unpivot(["left", "right"], index="group").unique(["group", "value"])
     for file in files:
         own = members.filter(pl.col("value").is_in(file.table["token"].to_list()))
         assert own["group"].is_unique().all()
+
+
+def test_resolving_in_a_plan(encode, tmp_path):
+    both = [encode(file) for file in two_files(40, errors=0)]
+    both[0].save(tmp_path / "a")
+    pairs = rt.link.match(*both).table
+    plan = rt.source(pairs, public="random tokens").pipe(rt.link.resolve, tmp_path / "a")
+    assert plan.run().table.equals(rt.link.resolve(pairs, both[0]).table)
+    with pytest.raises(rt.PrivacyError, match="only for the holder"):
+        plan.share(tmp_path / "out")
+    with pytest.raises(rt.InputError, match="Give what"):
+        rt.link.resolve(pairs, [])
 
 
 def test_a_watchlist_reports_only_what_scores_enough(encode):
@@ -240,7 +257,7 @@ def test_the_commands(reticent, tmp_path, monkeypatch):
         file.with_columns(id="=00" + pl.col("id").cast(pl.String)).write_csv(f"{name}.csv")
         options = "--key", "key", "--id", "id", "--fields", ",".join(FIELDS), "-o", name
         assert "pseudonymous" in reticent("link", "encode", f"{name}.csv", *options).out
-    done = reticent("link", "match", "a/share", "b/share", "-o", "p.csv", "--plot", "p.svg")
+    done = reticent("link", "match", "a/share", "b/share", "-o", "p.csv", "--figure", "p.svg")
     assert "Estimated" in done.out
     assert pl.read_csv("p.csv").columns == ["left", "right", "score"]
     assert (tmp_path / "p.svg").stat().st_size

@@ -89,6 +89,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
     "surprise.figure": _derives("evaluate", "patterns"),
     "surprise.discreet_communities": _protects("informal", data="graphs", reads_named=False),
     "surprise.discreet_subgroups": _protects("informal", reads_named=False),
+    "link.resolve": {"flow": "private", "task": "prepare"},
     "risk.assess": _derives("evaluate"),
     "anonymize": _protects("k", **_SHOWS_NAMED),
     "microaggregate": _protects("k", **_SHOWS_NAMED),

@@ -13,7 +13,7 @@ from reticent.link.decoys import Decoys, chance_of_duplicate, cut_by_decoys
 from reticent.link.encodings import Encodings
 from reticent.link.margins import Standing, margins, standings
 from reticent.link.neighbours import Nearest, Pairs, from_blocks
-from reticent.link.weights import Weights, are_two_people
+from reticent.link.weights import TELLING_FIELDS, Weights, are_two_people, duplicate_chances
 
 _FEWEST_CANDIDATES, _CANDIDATE_PAIRS = 4, 10**6
 _DECOYS = 5000
@@ -83,6 +83,11 @@ def within(file: Encodings, blocking: bool | None, least: float | None) -> Decis
     evidence = margins(pairs, standing)
     best = _best_of_each(pairs.queries, evidence)
     chances = chance_of_duplicate(best[: 10 * _DECOYS], evidence)
+    if file.level == "field" and len(file.kinds) >= TELLING_FIELDS:
+        # Many copies of a record make its values look common, so weights alone would part them.
+        chances = np.maximum(
+            duplicate_chances(file, pairs, standing), chances * (pairs.scores == 1)
+        )
     once = np.zeros(len(evidence), np.bool_)
     once[np.unique(ends[0] * len(file) + ends[1], return_index=True)[1]] = True
     linked = chances > 0.5 if least is None else _reach(pairs.scores, least)

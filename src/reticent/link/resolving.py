@@ -1,8 +1,10 @@
 """Back at a holder: tokens into its own ids."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import polars as pl
 
@@ -17,6 +19,7 @@ from reticent.link.holder import Encoding
 from reticent.link.matching import Hits, Links
 from reticent.report.words import count
 
+Tokens: TypeAlias = Encoding | PathLike
 TOKENS = "tokens.csv"
 _SIDES = ("left", "right")
 
@@ -31,14 +34,15 @@ class Resolved(Result):
 
 
 def resolve(
-    pairs: Links | Hits | TableLike, own: Encoding | PathLike, *more: Encoding | PathLike
+    pairs: Links | Hits | TableLike, own: Tokens | Sequence[Tokens], reference: Tokens | None = None
 ) -> Resolved:
     """Put a holder's ids beside its tokens. Other holders' tokens stay tokens.
 
     Args:
         pairs: What the linker returned.
-        own: What `encode` returned, the folder that it was saved to, or its `tokens.csv`.
-        more: Further ones that this holder has, such as a reference list's.
+        own: What `encode` returned, the folder that it was saved to, or its `tokens.csv`. A holder
+            of several files gives a list.
+        reference: The same for a reference list, whose owner has handed over its tokens.
     """
     table = load(pairs.table if isinstance(pairs, Links | Hits) else pairs, expect=_SIDES)
     frame = table.frame.rename({table.resolve(side): side for side in _SIDES})
@@ -46,7 +50,8 @@ def resolve(
     for name, kind in (("score", pl.Float64), ("group", pl.Int64)):
         if name in frame and not frame[name].dtype.is_numeric():
             frame = frame.with_columns(parse_numbers(frame[name].cast(pl.String)).cast(kind))
-    known = pl.concat(map(_tokens, (own, *more))).unique("token")
+    sources = list(own) if isinstance(own, list | tuple) and own else [own]
+    known = pl.concat(map(_tokens, sources + [reference] * (reference is not None))).unique("token")
     ids = [
         frame[side].replace_strict(known["token"], known["id"], default=None).alias(f"{side}_id")
         for side in _SIDES
@@ -60,9 +65,11 @@ def resolve(
     return Resolved(frame.with_columns(ids).filter(ours))
 
 
-def _tokens(source: Encoding | PathLike) -> pl.DataFrame:
+def _tokens(source: object) -> pl.DataFrame:
     if isinstance(source, Encoding):
         return source.table
+    if not isinstance(source, str | os.PathLike):
+        raise InputError("Give what `link.encode` returned, or the folder that it saved.")
     places = (Path(source), Path(source, TOKENS), Path(source, INTERNAL, TOKENS))
     path = next(filter(os.path.isfile, places), None)
     if path is None or (tokens := read_written(path)).columns != ["token", "id"]:

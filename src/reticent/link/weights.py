@@ -25,7 +25,7 @@ _RANDOM_PAIRS = 50_000
 _TRAINING_ROWS = 10_000
 _ROUNDS = 15
 _MOST_DOUBT = 2
-_TELLING_FIELDS = 3
+TELLING_FIELDS = 3
 
 
 class _Compared(NamedTuple):
@@ -142,13 +142,23 @@ class Weights:
             self._if_true = _shares(np.maximum(counts - scale * false_counts, 0), _IF_TRUE)
 
 
+def duplicate_chances(file: Encodings, pairs: Pairs, standing: Standing) -> Floats:
+    """For pairs within one file, under the number of copies a record that explains them best."""
+    ratios = np.exp(Weights(file, file, standing).of(pairs, file, file)) / len(file)
+    copies = 1.0
+    for _ in range(3 * _ROUNDS):
+        chances: Floats = copies * ratios / (copies * ratios + 1)
+        copies = (chances.sum() + 1) / len(file)
+    return chances
+
+
 def are_two_people(file: Encodings, pairs: Pairs, standing: Standing) -> Mask:
     """Which pairs within a file are not a duplicate, and so show what strangers look like."""
     apart: Mask = margins(pairs, standing) < DUPLICATE
     if file.level == "field":
         grades = _grades(file, file, pairs.queries, pairs.references)
         agreeing = (_agree(grades) | (grades == _MISPLACED)).sum(axis=0)
-        filled = np.maximum((grades != _MISSING).sum(axis=0), _TELLING_FIELDS)
+        filled = np.maximum((grades != _MISSING).sum(axis=0), TELLING_FIELDS)
         apart &= agreeing <= DUPLICATE * filled
     return apart
 

@@ -143,6 +143,15 @@ def test_the_linked_tables_of_synthea(public_data):
         assert set(product(patients, conditions)) <= had
 
 
+def test_a_plan_does_not_share_what_a_linked_file_may_hold(tmp_path):
+    (file := tmp_path / "towns.csv").write_text("a,town\n1,x\n2,x\n3,y\n")
+    source = rt.source({"a": [1, 2, 3], "b": [1, 1, 2]}, public=True)
+    plan = source.pipe(rt.surprise.relational_patterns, linked=[(str(file), ["a", "town"])])
+    assert plan.run().table.height
+    with pytest.raises(rt.PrivacyError):
+        plan.share(tmp_path / "out")
+
+
 def test_bad_input_is_refused():
     data = {"a": [1, 2], "b": [3, 4]}
     for message, options in {

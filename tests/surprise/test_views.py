@@ -108,6 +108,16 @@ def test_the_gradient_of_tsne_is_the_slope_of_its_divergence():
     assert ours == pytest.approx(slope, rel=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("function", "options"),
+    [("projection", {"known": "big"}), ("graph_projection", {"similar": [(0, 1), (1, 2)]})],
+)
+def test_a_view_runs_in_a_plan(data, function, options):
+    function = getattr(rt.surprise, function)
+    planned = rt.source(data).pipe(function, **options).run()
+    assert planned.coordinates == pytest.approx(function(data, **options).coordinates)
+
+
 def test_bad_input_is_refused(data):
     view, find = rt.surprise.projection(data, method="pca"), rt.surprise
     for message, call in {

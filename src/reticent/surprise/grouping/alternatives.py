@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 from scipy.linalg import orth
+from scipy.sparse import csc_array
 from scipy.spatial.distance import cdist
 from sklearn.cluster import kmeans_plusplus
 
@@ -31,7 +32,7 @@ from reticent.surprise.views.points import (
 if TYPE_CHECKING:
     from reticent.report.figures import Chart
 
-_STARTS, _MOST_ROUNDS, _MOST_SINGLE_MOVES = 10, 100, 2_000
+_STARTS, _TRIAL_ROUNDS, _MOST_ROUNDS, _MOST_SINGLE_MOVES = 10, 10, 100, 2_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,8 +95,8 @@ def alternative_clusters(
     search, some = _Search(rest, basis, int(k)), leading[:, : int(k)]
     seeds = random.integers(2**32, size=_STARTS)
     centres = (kmeans_plusplus(some, int(k), random_state=each)[0] for each in seeds)
-    starts = (search.settled(cdist(some, each).argmin(axis=1)) for each in centres)
-    codes = max(map(search.polished, starts), key=search.information)
+    starts = (search.settled(cdist(some, each).argmin(axis=1), _TRIAL_ROUNDS) for each in centres)
+    codes = search.settled(max(map(search.polished, starts), key=search.information), _MOST_ROUNDS)
     codes = np.argsort(np.argsort(-np.bincount(codes), stable=True))[codes]
     table = points.extended(cluster=codes)
     return AlternativeClusters(
@@ -136,9 +137,9 @@ class _Search:
     def information(self, codes: Ints) -> float:
         return float(_explained(*self._totals(codes))) / (2 * BIT)
 
-    def settled(self, codes: Ints) -> Ints:
+    def settled(self, codes: Ints, rounds: int) -> Ints:
         """Fit the known and the new means together, move all rows to their nearest, and repeat."""
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(rounds):
             sizes, sums, overlaps = self._totals(codes)
             means = _inverse(sizes, overlaps) @ sums
             targets = self.rest + self.basis @ (overlaps.T @ means)
@@ -167,13 +168,9 @@ class _Search:
             codes[row] = code
 
     def _totals(self, codes: Ints) -> tuple[Floats, Floats, Floats]:
-        sums, overlaps = (
-            np.column_stack([np.bincount(codes, column, self.count) for column in matrix.T]).astype(
-                float
-            )
-            for matrix in (self.rest, self.basis)
-        )
-        return np.bincount(codes, minlength=self.count).astype(float), sums, overlaps
+        ones, starts = np.ones(len(codes)), np.arange(len(codes) + 1)
+        members = csc_array((ones, codes, starts), (self.count, len(codes)))
+        return members @ ones, members @ self.rest, members @ self.basis
 
 
 def _inverse(sizes: Floats, overlaps: Floats) -> Floats:

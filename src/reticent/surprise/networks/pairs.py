@@ -1,23 +1,25 @@
 """Pairs of nodes, as users give them."""
 
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 import polars as pl
 
 from reticent.core.arrays import Ints
 from reticent.core.errors import InputError
+from reticent.io.baskets import is_table
 from reticent.io.lists import flattened
+from reticent.io.load import TableLike, load
 from reticent.surprise.graph import Node
 
-Pairs: TypeAlias = Ints | pl.DataFrame | Iterable[Sequence[Node]]
+Pairs: TypeAlias = Ints | Iterable[Sequence[Node]]
 
 
 def node_pairs(pairs: Pairs) -> pl.Series:
     """The ends of each pair, one after the other."""
-    if isinstance(pairs, pl.DataFrame):
-        pairs = pairs.rows()
+    if is_table(pairs):
+        pairs = load(cast(TableLike, pairs)).frame.rows()
     if isinstance(pairs, np.ndarray) and pairs.dtype.kind in "iu":
         if pairs.shape[1:] == (2,):
             return pl.Series(pairs.ravel(), dtype=pl.Int64)

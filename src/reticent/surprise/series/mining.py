@@ -93,7 +93,7 @@ def series_motifs(
 
 
 def _read(data: TableLike | Floats, column: str | None) -> Floats:
-    if isinstance(data, np.ndarray | list | pl.Series):
+    if isinstance(data, np.ndarray | list | pl.Series) or getattr(data, "ndim", 0) == 1:
         data = {column or "series": data}
     table = read_table(data, column)
     if column is None:

@@ -56,9 +56,7 @@ class Points:
         """One for each point."""
         if isinstance(given, str):
             return self.frame[Table(self.frame).resolve(given)].gather(self.rows)
-        if not isinstance(given, pl.Series | np.ndarray | Sequence) or (
-            np.shape(given) != (self.frame.height,)
-        ):
+        if np.asarray(given, object).shape != (self.frame.height,):
             raise InputError(f"Name a column, or give {self.frame.height:,} labels: one per row.")
         return pl.Series(given, strict=False).gather(self.rows)
 

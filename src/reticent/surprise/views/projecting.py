@@ -149,7 +149,7 @@ def _view(points: Points, beliefs: ValueBeliefs, method: str, seed: int) -> Proj
     seen = np.reshape(viewed, (-1, standard.shape[1])).T
     found, bits = informative(beliefs.whiten(points.values), standard @ seen, method, seed)
     if not len(bits):
-        raise InputError("Every direction has been seen. Add columns, or mark clusters instead.")
+        raise InputError("Every direction has been seen or is known. Add columns, or mark less.")
     # A whitened direction is read in the data through the rows' average whitening.
     sizes, axes = np.linalg.eigh(beliefs.covariances)
     shares = np.bincount(beliefs.classes, minlength=len(sizes)) / len(standard)

@@ -21,7 +21,9 @@ def binding_sites(genes: rt.Plan, group: str) -> rt.Plan:
     return (
         genes.pipe(ops.project, [group, "sequence"])
         .pipe(ops.segment, by=group)
-        .pipe(ops.for_each, lambda alike: alike.pipe(rt.mine.motifs, top=3, order=1, shuffles=99))
+        .pipe(
+            ops.for_each, lambda alike: alike.pipe(rt.mine.motifs, top=3, order=1, permutations=99)
+        )
     )
 
 

@@ -51,7 +51,7 @@ def test_the_permutation_test_allows_for_the_whole_search():
 
 
 def test_a_time_budget_ends_the_search():
-    found = best_column(noise(0), seconds=1e-9, permute="y")
+    found = best_column(noise(0), time_limit=1e-9, permute="y")
     assert (found.table.height, found.variants, found.p_value) == (1, 10, None)
 
 

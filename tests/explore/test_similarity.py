@@ -108,7 +108,7 @@ def test_ties_and_extreme_scales(shape, unit, offset):
 
 def test_many_queries_at_once():
     points = np.random.default_rng(2).normal(size=(5_300, 32)).cumsum(axis=1)
-    found = rt.explore.search(pl.DataFrame(points[300:]), pl.DataFrame(points[:300]), k=5)
+    found = rt.explore.search(pl.DataFrame(points[300:]), pl.DataFrame(points[:300]), top=5)
     assert (
         found["row"].to_list()
         == cdist(points[:300], points[300:]).argsort()[:, :5].ravel().tolist()
@@ -180,7 +180,7 @@ def test_bad_input():
         "one column": lambda: index({"x": ["a"], "y": ["b"]}, metric="edit"),
         "each of the 2 columns": lambda: plane.nearest([1, 2, 3]),
         "no column 'y' in the query": lambda: plane.nearest({"x": 1}),
-        "k must": lambda: plane.nearest([1, 2], 0),
+        "top must": lambda: plane.nearest([1, 2], 0),
         "radius must": lambda: plane.within([1, 2], -1),
         "at least 1": lambda: Minkowski(0.5),
         "Each weight": lambda: index({"x": [1]}, metric=Minkowski(2, [-1])),
@@ -192,3 +192,13 @@ def test_bad_input():
     }.items():
         with pytest.raises(rt.InputError, match=message):
             call()
+
+
+def test_an_index_in_a_plan(tmp_path):
+    source = rt.source(pl.DataFrame({"x": [1, 5, 9]}), one_row_per_person=True)
+    index = source.pipe(rt.explore.index)
+    assert index.pipe(rt.explore.Index.within, 8, 3).run()["x"].to_list() == [9, 5]
+    nearest = index.pipe(rt.explore.Index.nearest, source, 1)
+    assert nearest.run()["row"].to_list() == [0, 1, 2]
+    with pytest.raises(rt.PrivacyError):
+        nearest.share(tmp_path / "out")

@@ -154,11 +154,11 @@ def test_imputation_fills_only_gaps(method, guess):
 
 def test_feature_selection():
     for by in ("f", "information"):
-        kept = rt.mine.select_features(DATA, top=2, target="kind", by=by)
+        kept = rt.mine.select_features(DATA, top=2, target="kind", method=by)
         assert kept.table.columns == ["name", *XY, "kind"]
     assert rt.mine.select_features(DATA, top=1, target="*").columns == ("kind",)
     assert rt.mine.select_features(DATA, top=1).columns == ("y",)
-    assert rt.mine.select_features(DATA, top=1, by=lambda c: len(c.name)).columns == ("noise",)
+    assert rt.mine.select_features(DATA, top=1, method=lambda c: len(c.name)).columns == ("noise",)
 
 
 def test_a_file_as_people_save_it_gives_the_same_model(tmp_path):
@@ -186,7 +186,7 @@ def test_a_file_as_people_save_it_gives_the_same_model(tmp_path):
         ("classify", {"target": "kind", "method": LogisticRegression(C=-1)}, "cannot be used"),
         ("regress", {"target": "kind"}, "not a number"),
         ("reduce_dimensions", {"dimensions": 9}, "at most 6"),
-        ("select_features", {"top": 1, "by": "f"}, "needs a target"),
+        ("select_features", {"top": 1, "method": "f"}, "needs a target"),
         ("important_features", {}, "classify"),
     ],
 )

@@ -35,7 +35,7 @@ def test_a_shuffle_draws_evenly_from_all_texts_with_the_same_pairs():
 @pytest.mark.parametrize("background", [None, strings(9, count=30)])
 def test_a_planted_word_is_found_on_either_strand(background):
     texts = planted(strings(1, 6), "GATTCC") + planted(strings(2, 6), "GGAATC")
-    found = rt.mine.motifs(texts, background=background, shuffles=99)
+    found = rt.mine.motifs(texts, background=background, permutations=99)
     assert isinstance(found, LocalPatterns)
     assert found.table["motif", "count", "p_value"].row(0) == ("GATTCC", 12, 0.01)
     assert found.rank(by="score", top=1).filter(["ttggaatc", "AAAA"]).height == 1
@@ -43,7 +43,7 @@ def test_a_planted_word_is_found_on_either_strand(background):
 
 def test_counts_agree_with_plain_counting():
     texts = planted(strings(3, letters="xyzé"), "xyxyxyxy")
-    table = rt.mine.motifs(texts, length=4, top=50, shuffles=1).table
+    table = rt.mine.motifs(texts, length=4, top=50, permutations=1).table
     assert table.height == 50
     for word, times, count in table["motif", "occurrences", "count"].rows():
         assert (times, count) == (sum(t.count(word) for t in texts), sum(word in t for t in texts))
@@ -53,7 +53,7 @@ def test_counts_agree_with_plain_counting():
 def test_chance_is_seldom_called_significant(background):
     lowest = [
         rt.mine.motifs(
-            strings(seed), length=4, top=1, shuffles=9, seed=seed, background=background
+            strings(seed), length=4, top=1, permutations=9, seed=seed, background=background
         ).table["p_value"][0]
         for seed in range(40)
     ]
@@ -63,7 +63,9 @@ def test_chance_is_seldom_called_significant(background):
 
 @pytest.mark.parametrize("family", ["PHO", "MET"])
 def test_the_known_binding_site_of_yeast_is_found(public_data, family):
-    found = rt.mine.motifs(public_data / f"science/yeast/{family}_up800.fasta", top=5, shuffles=19)
+    found = rt.mine.motifs(
+        public_data / f"science/yeast/{family}_up800.fasta", top=5, permutations=19
+    )
     assert "CACGTG" in found.table["motif"]
 
 

@@ -81,7 +81,7 @@ def search(
     over: Mapping[str, Iterable[Any]],
     quality: Callable[[Plan], Plan] | None = None,
     lowest: bool = False,
-    seconds: float | None = None,
+    time_limit: float | None = None,
     permute: Sequence[str] = (),
     permutations: int = 99,
     seed: int = 0,
@@ -95,8 +95,8 @@ def search(
         over: The alternatives for each parameter of `build`: values, ranges or operators.
         quality: From a variant, gives the plan of its quality.
         lowest: Whether a lower quality is better, as for an error.
-        seconds: No variant starts after this time. They are then tried in random order, and a
-            permutation test has the second half of the time.
+        time_limit: Seconds after which no variant starts. They are then tried in random order, and
+            a permutation test has the second half of the time.
         permute: Columns of `data` to shuffle, for a test that repeats the whole search.
         permutations: How often.
         seed: Fixes the shuffles, and the order under a time limit.
@@ -108,10 +108,10 @@ def search(
     require_number("seed", seed, least=0, whole=True)
     generator, permute = np.random.default_rng(int(seed)), names(permute)
     grid = _grid(over)
-    if seconds is not None:
-        require_number("seconds", seconds, above=0)
+    if time_limit is not None:
+        require_number("time_limit", time_limit, above=0)
         grid = [grid[at] for at in generator.permutation(len(grid))]
-    limit, sign = seconds or math.inf, -1 if lowest else 1
+    limit, sign = time_limit or math.inf, -1 if lowest else 1
 
     def variants(source: Plan, settings: Sequence[Mapping[str, Any]]) -> list[Step]:
         pairs = [_variant(build(source, **each), quality) for each in settings]

@@ -73,6 +73,11 @@ class _Study:
         usable = (variable_of(self.schema, name) for name in self.schema.columns)
         return [variable for variable in usable if variable and variable != target]
 
+    def task(self, target: str, columns: Names | None) -> tuple[Variable, list[Variable]]:
+        """What to predict, and from what."""
+        predicted = self.variable(target)
+        return predicted, self.features(columns, predicted)
+
     def source(
         self, method: str, needed: Sequence[Variable], others: Sequence[Variable] = ()
     ) -> NoisyTotals[Records]:
@@ -102,8 +107,7 @@ def naive_bayes(
 ) -> NaiveBayes:
     """Learn the class `target` from other columns. Numbers are cut into the schema's bins."""
     study = _Study(data, ledger, Cost.of(epsilon, delta), where)
-    predicted = study.variable(target)
-    features = study.features(columns, predicted)
+    predicted, features = study.task(target, columns)
     source = study.source("naive Bayes", [predicted], features)
     model = bayes.naive_bayes(source, target=predicted, features=features)
     return study.result(NaiveBayes, model)
@@ -122,8 +126,7 @@ def decision_tree(
 ) -> DecisionTree:
     """Learn the class `target` by ID3. Each of the `max_depth` levels takes an equal share."""
     study = _Study(data, ledger, Cost.of(epsilon, delta), where)
-    predicted = study.variable(target)
-    features = study.features(columns, predicted)
+    predicted, features = study.task(target, columns)
     source = study.source("decision tree", [predicted], features)
     model = tree.decision_tree(source, target=predicted, features=features, max_depth=max_depth)
     return study.result(DecisionTree, model)
@@ -159,8 +162,7 @@ def linear_regression(
 ) -> LinearRegression:
     """Least squares for the number `target`. Noise shrinks weakly determined coefficients."""
     study = _Study(data, ledger, Cost.of(epsilon, delta), where)
-    predicted = study.variable(target)
-    features = study.features(columns, predicted)
+    predicted, features = study.task(target, columns)
     source = study.source("linear regression", [predicted, *features])
     model = regression.linear_regression(source, target=predicted, features=features)
     return study.result(LinearRegression, model)
@@ -179,8 +181,7 @@ def logistic_regression(
 ) -> LogisticRegression:
     """The odds of the second of `target`'s two values. Each of Newton's `rounds` takes a share."""
     study = _Study(data, ledger, Cost.of(epsilon, delta), where)
-    predicted = study.variable(target)
-    features = study.features(columns, predicted)
+    predicted, features = study.task(target, columns)
     source = study.source("logistic regression", [predicted, *features])
     model = regression.logistic_regression(
         source, target=predicted, features=features, rounds=rounds

@@ -47,14 +47,14 @@ class Index:
         rows, columns = count(self.space.size, "row"), count(len(self.columns), "column")
         return f"An index of {rows} by {columns}, for {type(self.metric).__name__} distances."
 
-    def nearest(self, query: Any, k: int = 1) -> pl.DataFrame:
-        """The `k` nearest rows, or all if there are fewer."""
-        require_number("k", k, least=1, whole=True)
-        queries, k = self._read(query), min(int(k), self.space.size)
-        _require_room(len(queries) * k)
-        return self._table(self.space.nearest(queries, k) if len(queries) else [])
+    def nearest(self: "Index", query: Any, top: int = 1) -> pl.DataFrame:
+        """The `top` nearest rows, or all if there are fewer."""
+        require_number("top", top, least=1, whole=True)
+        queries, top = self._read(query), min(int(top), self.space.size)
+        _require_room(len(queries) * top)
+        return self._table(self.space.nearest(queries, top) if len(queries) else [])
 
-    def within(self, query: Any, radius: float) -> pl.DataFrame:
+    def within(self: "Index", query: Any, radius: float) -> pl.DataFrame:
         """The rows at a distance of at most `radius`."""
         require_number("radius", radius, least=0)
         found, total = [], 0
@@ -180,20 +180,20 @@ def search(
     data: TableLike,
     query: TableLike,
     *,
-    k: int | None = None,
+    top: int | None = None,
     radius: float | None = None,
     columns: Columns | None = None,
     metric: MetricLike = "euclidean",
 ) -> pl.DataFrame:
-    """For each row of `query`, the `k` nearest rows of the data, or those within `radius`.
+    """For each row of `query`, the `top` nearest rows of the data, or those within `radius`.
 
     The other arguments and the answer are those of `index`.
     """
-    if (k is None) == (radius is None):
-        raise InputError("Give either k or radius.")
+    if (top is None) == (radius is None):
+        raise InputError("Give either top or radius.")
     searched = index(data, columns=columns, metric=metric)
     queries = load(query, expect=searched.columns)
-    return searched.within(queries, radius or 0) if k is None else searched.nearest(queries, k)
+    return searched.within(queries, radius or 0) if top is None else searched.nearest(queries, top)
 
 
 def distance(one: Any, other: Any, *, metric: MetricLike = "euclidean") -> float:

@@ -74,14 +74,14 @@ class Motifs(OccurringPatterns[StringsLike]):
     column: str
     dna: bool
     both_strands: bool
-    shuffles: int
+    permutations: int
 
     def summary(self) -> str:
         significant = (self.table["p_value"] <= 0.05).sum()
         return (
             f"{self.table.height:,} over-represented words in {self.total:,} strings; "
-            f"{significant:,} with p at most 0.05 over {self.shuffles:,} randomizations, allowing "
-            "for all words tried."
+            f"{significant:,} with p at most 0.05 over {self.permutations:,} randomizations, "
+            "allowing for all words tried."
         )
 
     def names(self) -> pl.Series:
@@ -102,7 +102,7 @@ def motifs(
     background: StringsLike | None = None,
     order: int = 2,
     both_strands: bool | None = None,
-    shuffles: int = 999,
+    permutations: int = 999,
     column: str = "sequence",
     seed: int = 0,
 ) -> Motifs:
@@ -119,14 +119,14 @@ def motifs(
         order: A shuffle keeps each string's counts of words of `order` + 1 letters. It is at most
             `length` - 2; a higher one is lowered.
         both_strands: Count a word with its reverse complement. By default, for DNA.
-        shuffles: The number of randomizations. The lowest p-value is 1 / (`shuffles` + 1).
+        permutations: How many randomizations. The lowest p-value is 1 / (`permutations` + 1).
         column: The column of strings in a table.
         seed: Fixes the randomizations.
     """
     require_number("length", length, least=2, whole=True)
     require_number("top", top, least=1, whole=True)
     require_number("order", order, least=0, whole=True)
-    require_number("shuffles", shuffles, least=1, most=10**6, whole=True)
+    require_number("permutations", permutations, least=1, most=10**6, whole=True)
     require_number("seed", seed, least=0, whole=True)
     ours = _strings(strings, column)[1]
     pooled = ours if background is None else pl.concat([ours, _strings(background, column)[1]])
@@ -148,7 +148,7 @@ def motifs(
     def best_score(one: int) -> float:
         return float(draw(one).scores().max(initial=0))
 
-    seeds = np.random.default_rng(int(seed)).integers(2**63, size=int(shuffles)).tolist()
+    seeds = np.random.default_rng(int(seed)).integers(2**63, size=int(permutations)).tolist()
     with ThreadPoolExecutor(os.cpu_count()) as pool, progress("Randomizing"):
         by_chance = np.sort(list(pool.map(best_score, seeds)))
     real = draw(None)
@@ -157,19 +157,19 @@ def motifs(
     words = [_word(text, place) for place in real.places[best]]
     counts = np.array([held.sum() for held in _holders(pooled[: len(ours)], words, both_strands)])
     # A tie counts against the word, whatever rounding made of it.
-    as_high = shuffles - np.searchsorted(by_chance, scores[best] - 1e-9)
+    as_high = permutations - np.searchsorted(by_chance, scores[best] - 1e-9)
     table = pl.DataFrame(
         {
             "motif": pl.Series(words, dtype=pl.String),
             "occurrences": real.counts[best],
             "expected": real.expected[best],
             "score": scores[best],
-            "p_value": (as_high + 1) / (shuffles + 1),
+            "p_value": (as_high + 1) / (permutations + 1),
             "count": counts.astype(np.int64),
             "support": counts / len(ours),
         }
     )
-    return Motifs(table, len(ours), column, dna, both_strands, int(shuffles))
+    return Motifs(table, len(ours), column, dna, both_strands, int(permutations))
 
 
 def _strings(data: Any, column: str) -> tuple[pl.DataFrame, pl.Series]:

@@ -40,7 +40,7 @@ def select_features(
     top: int,
     target: str | None = None,
     columns: Columns = None,
-    by: Literal["f", "information", "variance"] | Callable[[pl.Series], float] | None = None,
+    method: Literal["f", "information", "variance"] | Callable[[pl.Series], float] | None = None,
     seed: int = 0,
 ) -> SelectedFeatures:
     """Keep the best columns, each judged alone. A category scores as its best value does.
@@ -52,25 +52,29 @@ def select_features(
         top: How many candidates to keep.
         target: The column that they should tell about.
         columns: The candidates; by default, all other numbers and categories.
-        by: The F statistic (the default with a target), mutual information, variance (the default
-            without one), or a function from a column to its score.
+        method: The F statistic (the default with a target), mutual information, variance (the
+            default without one), or a function from a column to its score.
         seed: Fixes the estimate of mutual information.
     """
     require_number("top", top, least=1, whole=True)
     require_number("seed", seed, least=0, most=2**32 - 1, whole=True)
-    by = by or ("variance" if target is None else "f")
+    method = method or ("variance" if target is None else "f")
     table = read_table(data, target, columns)
     aims = [] if target is None else [table.resolve(target)]
     features = Features.learn(table, columns, besides=aims)
-    if callable(by):
-        scores = np.array([by(table.frame[name]) for name in features.columns], np.float64)
+    if callable(method):
+        scores = np.array([method(table.frame[name]) for name in features.columns], np.float64)
     else:
-        require_choice("by", by, ("f", "information", "variance"))
-        if by != "variance" and not aims:
-            raise InputError(f"by={by!r} needs a target=, the column to tell about.")
+        require_choice("method", method, ("f", "information", "variance"))
+        if method != "variance" and not aims:
+            raise InputError(f"method={method!r} needs a target=, the column to tell about.")
         matrix = features.matrix(table)
         matrix = Scaling.learn(matrix, np.zeros_like(features.numeric))(matrix)
-        each = matrix.var(axis=0) if by == "variance" else _told(matrix, table, aims[0], by, seed)
+        each = (
+            matrix.var(axis=0)
+            if method == "variance"
+            else _told(matrix, table, aims[0], method, seed)
+        )
         scores = np.zeros(len(features.columns))
         np.fmax.at(scores, features.owners, each)
     ranked = pl.DataFrame({"feature": features.columns, "score": scores}).fill_nan(None)
@@ -80,14 +84,14 @@ def select_features(
     return SelectedFeatures(kept, tuple(ranked["feature"][: int(top)]), ranked)
 
 
-def _told(matrix: Floats, table: Table, name: str, by: str, seed: int) -> Floats:
+def _told(matrix: Floats, table: Table, name: str, method: str, seed: int) -> Floats:
     """How much each column of the matrix tells about the target."""
     distinct = table.column(name).values.count()
     numeric = holds_numbers(table, name) and distinct > min(10, len(table) / 2)
     truth, known = (Target(name, None) if numeric else Target.of_classes(table, name)).read(table)
     matrix, truth = matrix[known], truth[known]
     with running(feature_selection.SelectKBest()), warnings.catch_warnings(action="ignore"):
-        if by == "f":  # It warns of a constant column, which rightly scores nothing.
+        if method == "f":  # It warns of a constant column, which rightly scores nothing.
             test = feature_selection.f_regression if numeric else feature_selection.f_classif
             return np.asarray(test(matrix, truth)[0])
         binary = np.isin(matrix, (0, 1)).all(axis=0)

@@ -72,19 +72,19 @@ def itemsets(
     *,
     columns: Sequence[str],
     min_count: float,
-    max_size: int = 3,
+    max_length: int = 3,
     transitions: Mapping[str, Transition] | None = None,
 ) -> Estimates:
-    """Find the sets of up to `max_size` items, each `column=value`, that reach `min_count`.
+    """Find the sets of up to `max_length` items, each `column=value`, that reach `min_count`.
 
     Supports are estimated as by `counts`, level by level. Other arguments are as for `counts`.
     """
     require_number("min_count", min_count, above=0)
-    require_number("max_size", max_size, least=1, whole=True)
+    require_number("max_length", max_length, least=1, whole=True)
     answers = answers_in(data, names(columns), transitions)
     found: list[tuple[list[str], float, float]] = []
     frequent: set[tuple[int, ...]] = {()}
-    for size in range(1, min(int(max_size), len(answers)) + 1):
+    for size in range(1, min(int(max_length), len(answers)) + 1):
         grown = [
             (*known, added)
             for known in sorted(frequent)
@@ -92,7 +92,7 @@ def itemsets(
             if frequent.issuperset(combinations((*known, added), size - 1))
         ]
         if len(grown) > MAX_ESTIMATED_COLUMN_SETS:
-            raise InputError("There are too many itemsets. Raise min_count or lower max_size.")
+            raise InputError("There are too many itemsets. Raise min_count or lower max_length.")
         frequent = set()
         for chosen in grown:
             own = [answers[at] for at in chosen]

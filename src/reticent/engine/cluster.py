@@ -1,6 +1,7 @@
 """Blocks on Spark, which schedules them, moves them between executors and retries lost ones."""
 
 import json
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -67,7 +68,9 @@ class Distributed(Blocks):
             for target, share in messages(batches):
                 yield pa.record_batch([[target], [share]], schema=_MESSAGES)
 
-        return self.frame.mapInArrow(task, "target long, share binary")
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+            return self.frame.mapInArrow(task, "target long, share binary")
 
 
 def from_pieces(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import polars as pl
@@ -37,11 +38,20 @@ class Table:
 
     def find(self, name: str) -> str | None:
         """The column that a user means by `name`, whatever its case or spacing."""
-        if name in self.frame.schema:
-            return name
-        wanted = folded_name(name)
-        alike = [column for column in self.frame.columns if folded_name(column) == wanted]
-        return alike[0] if len(alike) == 1 else None
+        return name if name in self._names else self._by_folded_name.get(folded_name(name))
+
+    @cached_property
+    def _names(self) -> frozenset[str]:
+        return frozenset(self.frame.columns)
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, str | None]:
+        """None stands for a name that several columns share."""
+        found: dict[str, str | None] = {}
+        for column in self.frame.columns:
+            key = folded_name(column)
+            found[key] = None if key in found else column
+        return found
 
     def resolve(self, name: str) -> str:
         """As `find`, but a column that is not there is an error."""

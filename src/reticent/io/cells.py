@@ -23,20 +23,38 @@ def categorical(cells: pl.Series) -> pl.Series:
     return (cells.cast(pl.String) if is_text(cells.dtype) else as_text(cells)).cast(text_dtype())
 
 
+class Pooled:
+    """The values of many columns end to end, so that one call tests them all."""
+
+    def __init__(self, lists: pl.DataFrame) -> None:
+        """`lists` has one row, with a list of texts for each column."""
+        joined = pl.concat(lists.get_columns(), rechunk=True)
+        self.values = joined.explode(empty_as_null=False)
+        self._names, self._ends = lists.columns, joined.list.len().cum_sum().to_numpy()
+
+    def holding(self, passes: pl.Series) -> set[str]:
+        """The columns with a value that passes."""
+        passed = np.searchsorted(passes.arg_true().to_numpy(), self._ends)
+        return {self._names[place] for place in np.flatnonzero(np.diff(passed, prepend=0))}
+
+
 def columns_holding(frame: pl.DataFrame, test: Callable[[pl.Series], pl.Series]) -> set[str]:
     """The categorical columns in which some value passes a test, found in one pass."""
-    lists = frame.select(
-        categories_at(place, column).implode()
-        for place, column in enumerate(frame)
-        if is_plain(column)
-    )
-    if not lists.width:
+    coded = pl.DataFrame({column.name: column for column in frame if is_plain(column)})
+    if not coded.width:
         return set()
-    values = pl.concat(lists.get_columns())
-    passing = test(values.explode(empty_as_null=False)).arg_true().to_numpy()
-    owners = np.searchsorted(values.list.len().cum_sum().to_numpy(), passing, side="right")
-    names = lists.columns
-    return {names[place] for place in np.unique(owners)}
+    pool = Pooled(_category_lists(coded))
+    return pool.holding(test(pool.values))
+
+
+def _category_lists(coded: pl.DataFrame) -> pl.DataFrame:
+    if coded.height < coded.width:
+        # One expression for all columns. It finds every category unless some are no longer used.
+        used = pl.all().unique().drop_nulls()
+        gaps = coded.select((used.len() <= pl.all().to_physical().max()).fill_null(False))
+        if not any(gaps.row(0)):
+            return coded.select(used.cast(pl.String).implode())
+    return coded.select(categories_at(place, cells).implode() for place, cells in enumerate(coded))
 
 
 def tidied(frame: pl.DataFrame, missing: Sequence[str] = ()) -> pl.DataFrame:

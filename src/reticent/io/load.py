@@ -8,13 +8,13 @@ from typing import Any, Protocol, TypeAlias
 
 import polars as pl
 
-from reticent.core.columns import Origin, categories
+from reticent.core.columns import Origin
 from reticent.core.errors import InputError
 from reticent.core.table import Table
-from reticent.io.cells import frame_without_missing, is_plain, tidied
+from reticent.io.cells import frame_without_missing, tidied
+from reticent.io.column_types import typed
 from reticent.io.decimals import with_plain_numbers
 from reticent.io.delimited import read_delimited
-from reticent.io.numbers import parse_numbers
 from reticent.io.source import PathLike, existing_file, file_kind
 from reticent.io.typed_files import STATISTICS_READERS, read_parquet, read_statistics
 
@@ -89,8 +89,7 @@ def load_typed(
     table = load(data, missing=missing, sheet=sheet, expect=expect)
     if not isinstance(data, str | os.PathLike):
         return table
-    typed = [_typed(column) if is_plain(column) else column for column in table.frame]
-    return Table(pl.DataFrame(typed), table.origin, table.notes)
+    return Table(typed(table.frame), table.origin, table.notes)
 
 
 def _load_file(
@@ -113,15 +112,3 @@ def _load_file(
     if missing:
         table = replace(table, frame=tidied(table.frame, missing))
     return with_plain_numbers(table, separator) if separator else table
-
-
-def _typed(column: pl.Series) -> pl.Series:
-    used = column.unique().drop_nulls()
-    values = used.cast(pl.String)
-    if len(values) and not values.str.contains(r"^[-+]?0[0-9]").any():
-        if not values.cast(pl.Int64, strict=False).has_nulls():
-            return categories(column).cast(pl.Int64, strict=False).gather(column.to_physical())
-        numbers = parse_numbers(values)
-        if not (numbers.has_nulls() or values.str.contains(r"^[-+]?[0-9]{16,}$").any()):
-            return column.to_physical().replace_strict(used.to_physical(), numbers, default=None)
-    return column.cast(pl.String)

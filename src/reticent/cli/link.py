@@ -7,20 +7,28 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 from cyclopts import App, Parameter
 
 import reticent as rt
-from reticent.cli.options import Force, Missing, Names, Sheet, Spark
+from reticent.cli.options import (
+    DateOrder,
+    Force,
+    Missing,
+    Names,
+    Output,
+    Sheet,
+    Spark,
+)
 
 if TYPE_CHECKING:
     from reticent.core.result import Result
     from reticent.link.matching import Links
 
-Output: TypeAlias = Annotated[Path, Parameter(alias="-o", help="The table to write.")]
+TableFile: TypeAlias = Annotated[Output, Parameter(help="The table to write.")]
 MinScore: TypeAlias = Annotated[
     float | None, Parameter(help="Link by this Dice score, in place of the automatic cut.")
 ]
 Blocking: TypeAlias = Annotated[
     bool | None, Parameter(help="Compare only likely pairs. By default, when files are large.")
 ]
-Plot: TypeAlias = Annotated[
+Figure: TypeAlias = Annotated[
     Path | None, Parameter(help="Draw the distribution of scores to an SVG, PNG or PDF file.")
 ]
 
@@ -28,7 +36,9 @@ command = App(
     name="link",
     help="""Link records between organisations without exchanging names.
 
-    The holders share a key. A linker, who never has it, matches their encodings. Example:
+    The holders share a key. A linker, who never has it, matches their encodings.
+
+    For example:
 
     ```
     reticent link key -o project.key
@@ -41,10 +51,12 @@ command = App(
 
 
 @command.command(sort_key=0)
-def key(*, output: Annotated[Path, Parameter(alias="-o")], force: Force = False) -> None:
-    """Make a key for the holders to share. The linker must never have it.
+def key(*, output: Output, force: Force = False) -> None:
+    """Make a key for the holders to share.
 
-    Example:
+    The linker must never have it.
+
+    For example:
 
     ```
     reticent link key -o project.key
@@ -68,16 +80,18 @@ def encode(
     key: Path,
     id: str,
     fields: Names,
-    output: Annotated[Path, Parameter(alias="-o")],
+    output: Output,
     level: Literal["record", "field", "blindfold", "exact"] = "record",
-    date_order: Literal["dmy", "mdy"] | None = None,
+    date_order: DateOrder = None,
     missing: Missing = (),
     sheet: Sheet = None,
     force: Force = False,
 ) -> None:
     """Encode a holder's identifying fields.
 
-    Writes `share/`, for the linker only, and `internal/`, which stays. Example:
+    Writes `share/`, for the linker only, and `internal/`, which stays.
+
+    For example:
 
     ```
     reticent link encode a.csv --key project.key --id id --fields surname,born:date,zip:code -o a
@@ -97,8 +111,6 @@ def encode(
         The folder to write to.
     level
         `field` and `blindfold` tell the linker more than `record`; `exact` forgives no error.
-    date_order
-        Whether 01/02/2024 has the day or the month first, where the dates do not settle it.
     """
     from reticent.handover.staging import require_room
 
@@ -124,20 +136,20 @@ def match(
     right: Path,
     /,
     *more: Path,
-    output: Output,
+    output: TableFile,
     mode: Literal["one-to-one", "many-to-one"] = "one-to-one",
     min_score: MinScore = None,
     blocking: Blocking = None,
-    plot: Plot = None,
+    figure: Figure = None,
     spark: Spark = None,
     force: Force = False,
 ) -> None:
     """Find the people whom two or more encoded files have in common.
 
-    Example:
+    For example:
 
     ```
-    reticent link match a/share b/share -o pairs.csv --plot scores.png
+    reticent link match a/share b/share -o pairs.csv --figure scores.png
     ```
 
     Parameters
@@ -151,11 +163,11 @@ def match(
     mode
         With many-to-one, several left records may link to the same right one.
     """
-    _check(output, force, plot=plot)
+    _check(output, force, figure=figure)
     links = rt.link.match(
         left, right, *more, mode=mode, min_score=min_score, blocking=blocking, spark=spark
     )
-    _write_links(links, output, plot, force)
+    _write_links(links, output, figure, force)
 
 
 @command.command(sort_key=3)
@@ -163,15 +175,15 @@ def deduplicate(
     encodings: Path,
     /,
     *,
-    output: Output,
+    output: TableFile,
     min_score: MinScore = None,
     blocking: Blocking = None,
-    plot: Plot = None,
+    figure: Figure = None,
     force: Force = False,
 ) -> None:
     """Find the records of one encoded file that are the same person.
 
-    Example:
+    For example:
 
     ```
     reticent link deduplicate a/share -o duplicates.csv
@@ -182,9 +194,9 @@ def deduplicate(
     encodings
         A holder's `share/`.
     """
-    _check(output, force, plot=plot)
+    _check(output, force, figure=figure)
     links = rt.link.deduplicate(encodings, min_score=min_score, blocking=blocking)
-    _write_links(links, output, plot, force)
+    _write_links(links, output, figure, force)
 
 
 @command.command(sort_key=4)
@@ -193,14 +205,14 @@ def screen(
     watchlist: Path,
     /,
     *,
-    output: Output,
+    output: TableFile,
     min_score: float = 0.8,
     top: int = 10,
     force: Force = False,
 ) -> None:
     """Report the records that resemble an entry of a watchlist or a reference list.
 
-    Example:
+    For example:
 
     ```
     reticent link screen customers/share watchlist/share --min-score 0.85 -o hits.csv
@@ -222,10 +234,12 @@ def screen(
 
 
 @command.command(sort_key=5)
-def resolve(pairs: Path, own: Path, /, *more: Path, output: Output, force: Force = False) -> None:
+def resolve(
+    pairs: Path, own: Path, /, *more: Path, output: TableFile, force: Force = False
+) -> None:
     """Put a holder's own ids beside its tokens in the linker's pairs.
 
-    Example:
+    For example:
 
     ```
     reticent link resolve pairs.csv a -o ours.csv
@@ -243,19 +257,17 @@ def resolve(pairs: Path, own: Path, /, *more: Path, output: Output, force: Force
     tokens = [own, *more]
     kept = [place / name for place in tokens for name in ("", "tokens.csv", "internal/tokens.csv")]
     _check(output, force, inputs=[pairs, *kept])
-    _write(rt.link.resolve(pairs, *tokens), output, force)
+    _write(rt.link.resolve(pairs, tokens), output, force)
 
 
 def _check(
-    output: Path, force: bool, *, plot: Path | None = None, inputs: Sequence[Path] = ()
+    output: Path, force: bool, *, figure: Path | None = None, inputs: Sequence[Path] = ()
 ) -> None:
-    from reticent.io.output import check_target
+    from reticent.io.output import FIGURE_ENDINGS, check_target
 
     check_target(output, force=force, inputs=inputs)
-    if plot:
-        from reticent.report.figures import ENDINGS
-
-        check_target(plot, force=force, endings=ENDINGS)
+    if figure:
+        check_target(figure, force=force, endings=FIGURE_ENDINGS)
 
 
 def _write(result: "Result", output: Path, force: bool) -> None:
@@ -265,7 +277,7 @@ def _write(result: "Result", output: Path, force: bool) -> None:
     print(result.summary())
 
 
-def _write_links(links: "Links", output: Path, plot: Path | None, force: bool) -> None:
+def _write_links(links: "Links", output: Path, figure: Path | None, force: bool) -> None:
     _write(links, output, force)
-    if plot:
-        links.plot().save(plot, force=force)
+    if figure:
+        links.plot().save(figure, force=force)

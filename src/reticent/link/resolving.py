@@ -26,6 +26,8 @@ _SIDES = ("left", "right")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Resolved(Result):
+    """The linker's pairs, with a holder's own ids beside its tokens."""
+
     table: pl.DataFrame
     """The pairs that hold one of these tokens, with `left_id`, `right_id` or both added."""
 

@@ -9,14 +9,13 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from reticent.io.output import drafted
+from reticent.io.output import FIGURE_ENDINGS, drafted
 from reticent.io.source import PathLike
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#F0E442", "#000000")
 INK, MUTED, FAINT = "#1F2933", "#616E7C", "#E4E7EB"
 SEQUENTIAL, DIVERGING = "cividis", "RdBu_r"
-ENDINGS = (".svg", ".png", ".pdf")
 
 _DOTS_PER_INCH = 150
 # By default a file would tell when it was made.
@@ -61,7 +60,7 @@ class Chart(Figure):
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write SVG, PNG or PDF, by the extension. An existing file is replaced only by force."""
-        with drafted(Path(path), force=force, endings=ENDINGS) as draft:
+        with drafted(Path(path), force=force, endings=FIGURE_ENDINGS) as draft:
             draft.write_bytes(self._image(draft.name.lower().rpartition(".")[2]))
 
     def _repr_png_(self) -> bytes:

@@ -298,6 +298,57 @@ def test_in_a_plan_cells_are_not_people(business, tmp_path):
     assert shared.table[-1, -1] == release.run().table.height
 
 
+def test_query_refuses_labels_fitted_to_the_data(visits, tmp_path):
+    schema = {"person": "patient", "max_rows_per_person": 1, "columns": {"age": {"values": ["a"]}}}
+    ledger = rt.dp.Ledger.create(tmp_path / "ledger", schema=schema, epsilon=1)
+    view = visits.roll_up("age").view(learnt_labels=True)
+    with pytest.raises(rt.PrivacyError, match="fitted to the data"):
+        rt.dp.query(view, ledger=ledger, epsilon=1, by="age", count=True)
+
+
+def test_dates_always_have_months_quarters_and_years():
+    days = cube({"day": ["2024-01-15", "2024-02-03", None]}, by="day")
+    levels = {"month": ["2024-M01", "2024-M02"], "quarter": ["2024-Q1"] * 2, "year": ["2024"] * 2}
+    for level, labels in levels.items():
+        assert days.roll_up("day", level).view()["day"].to_list() == [*labels, None]
+    dates = cube({"On": ["2024-01-15"], "Kind": ["a"], "Cost": [3]}, by=["on", "kind"], sum="cost")
+    assert dates.at({"on": "day"}).pivot("on", "kind", "cost_sum").row(0) == ("2024-01-15", 3, 3)
+
+
+def test_a_slice_of_dates_that_other_rows_settle_is_fitted():
+    days = cube({"day": ["01/02/2024", "13/02/2024"], "who": [1, 2]}, by="day")
+    for fitted in (days.slice("day", "2024-02-01"), days.roll_up("day")):
+        with pytest.raises(rt.InputError, match="fitted to the data"):
+            fitted.view()
+
+
+def test_in_a_plan_a_view_feeds_tabulate_and_query(tmp_path):
+    rows = pl.DataFrame({"id": np.arange(60) // 2, "city": ["Ulm", "Ulm", "Nice", "Nice"] * 15})
+    rows.with_columns(
+        country=pl.col("city").replace({"Ulm": "DE", "Nice": "FR"}), age=pl.col("id") + 20
+    ).write_csv(file := tmp_path / "rows.csv")
+    source = rt.source(file, person="id")
+    cells = source.pipe(cube, by=["city", "age"], hierarchies={"city": ["country"]})
+    cells = cells.pipe(Cube.roll_up, "city").pipe(Cube.dice, {"city": "DE"})
+    schema = {"person": "id", "max_rows_per_person": 2, "columns": {"city": {"values": ["DE"]}}}
+    ledger = rt.dp.Ledger.create(tmp_path / "ledger", schema=schema, epsilon=900)
+    asked = {"ledger": ledger, "epsilon": 400, "by": "city", "count": True}
+    view, fitted = cells.pipe(Cube.view), cells.pipe(Cube.view, learnt_labels=True)
+    assert view.pipe(rt.dp.query, **asked).share(tmp_path / "noisy").table["count"].item() == 30
+    table = fitted.pipe(rt.tables.tabulate, by="city").share(tmp_path / "table").table
+    assert table.cast(pl.String).row(0) == ("DE", "30")
+
+    of_cells = cells.pipe(cube, by="city").pipe(Cube.view)
+    of_people = rt.source(file).pipe(cube, by="id").pipe(Cube.view)
+    for plan in (
+        fitted.pipe(rt.dp.query, **asked),
+        of_cells.pipe(rt.tables.tabulate, by="city", person="id"),
+        of_people.pipe(rt.tables.tabulate, by="city", person="id"),
+    ):
+        with pytest.raises(rt.PrivacyError, match="cannot come before"):
+            plan.share(tmp_path / "refused")
+
+
 def test_the_command(reticent, business, tmp_path):
     business.write_csv(data := tmp_path / "sales.csv", separator=";")
     options = ["--by", "City,product", "--sum", "income", "--hierarchy", "city=country,continent"]

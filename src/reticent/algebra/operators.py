@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Flow: TypeAlias = Literal["private", "derives", "k", "cells", "differential", "informal"]
-Reach: TypeAlias = Literal["own", "both", "pooled", "drops", "extremes", "mixed"]
+Reach: TypeAlias = Literal["own", "both", "pooled", "drops", "extremes", "carried", "mixed"]
 Columns: TypeAlias = tuple[str, ...] | None
 """A table's columns, or None where only running would tell."""
 
@@ -139,7 +139,8 @@ def operator(function: Any = None, /, **traits: Any) -> Any:
             from one row alone, and none is repeated. "pooled": the same, but by a rule learnt
             from all rows. "both": from one person's rows of the data and of `other`. "drops":
             some rows or columns are left out. "extremes": its labels tell the least and greatest
-            value. "mixed", the default, promises nothing.
+            value. "carried": its table is mixed, but the result holds the rows, for a step that
+            takes it whole. "mixed", the default, promises nothing.
         columns: Gives the result's columns from the step, so that later steps are checked early.
         names: The parameters that name columns of the data.
         reads_named: No other column is read, or a function that lists those that are. Otherwise

@@ -26,6 +26,14 @@ def binned(step: Step, person: str | None) -> Reach:
     return "pooled" if step["edges"] is None or step["columns"] is None else "own"
 
 
+def cubed(step: Step, person: str | None) -> Reach:
+    return "mixed" if is_among(person, step.named("by")) else "carried"
+
+
+def viewed(step: Step, _person: str | None) -> Reach:
+    return "own" if step["learnt_labels"] is False else "pooled"
+
+
 def asked(step: Step) -> list[str]:
     """The columns that a differentially private step may read."""
     public = list(step["ledger"].schema.columns)

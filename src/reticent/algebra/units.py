@@ -46,30 +46,32 @@ def obstacle(
     `role` calls a step "public", "raw" or "doubtful". With `alone`, no person's rows may even
     depend on another's. With `shown`, their labels are to be shared.
     """
-    waiting, seen = [last], set()
+    waiting, seen = [(last, False)], set()
     while waiting:
-        if (step := waiting.pop()).key in seen:
+        step, whole = waiting.pop()
+        if (step.key, whole) in seen:
             continue
-        seen.add(step.key)
+        seen.add((step.key, whole))
         if role(step) != "raw":
             return step, "adds rows or values that are not known to be each person's own"
         if step.operator is SOURCE:
             if step["person"] and not is_among(person, [step["person"]]):
                 return step, f"says that people are told apart by {step['person']!r} instead"
             continue
-        how = reach(step, person)
+        if (how := reach(step, person)) == "carried":
+            how = "own" if whole else "mixed"
         if how == "mixed" or not isinstance(step.data, Step):
             return step, "may repeat a person's rows, or mix those of different people"
         if shown and how == "extremes":
             return step, "has edges that give away the extreme values unless you set `edges`"
         if alone and how not in ("own", "both"):
             return step, "lets one person's rows depend on other people's"
-        waiting.append(step.data)
+        waiting.append((step.data, step.operator.hints[step.operator.first] is step.data.gives))
         for other in () if how == "drops" else step.inputs[1:]:
             if how == "both" and other is step["other"]:
                 if role(other) == "public":
                     return step, "adds public rows, which would be counted as people"
-                waiting.append(other)
+                waiting.append((other, False))
             elif role(other) != "public":
                 return step, "uses a table, a setting or a model that is not public"
     return None

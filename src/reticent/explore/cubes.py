@@ -12,6 +12,7 @@ from reticent.core.arrays import Mask
 from reticent.core.errors import InputError, listed, suggestion
 from reticent.core.fitted_rows import FittedRows
 from reticent.core.result import Result
+from reticent.core.table import Table
 from reticent.core.text import as_text
 from reticent.engine.choosing import is_large, refuse
 from reticent.engine.counted import CountedTable
@@ -101,6 +102,7 @@ class Cube(Result):
             raise InputError(
                 "A crosstab needs one dimension for its rows, another for its columns."
             )
+        measure = Table(self.table).find(str(measure)) or measure
         require_choice("measure", measure, self.table.columns[len(self.levels) :])
         return crosstab(self.facts, self.kept, down, across, measure, totals)
 
@@ -199,10 +201,9 @@ class Cube(Result):
             level = dimension.level(given.get(dimension.name, self.levels.get(dimension.name, 0)))
             if level == dimension.top:
                 raise InputError(f'The level "all" of {dimension.name!r} has no labels to choose.')
-            rung = dimension.rungs[level]
-            inside = rung.matching(wanted, dimension.name)[self.facts.leaves[dimension.name]]
+            inside = dimension.matching(wanted, level)[self.facts.leaves[dimension.name]]
             kept = inside if kept is None else np.logical_and(kept, inside)
-            learnt += (dimension.name,) * (rung.learnt or dimension.guessed)
+            learnt += (dimension.name,) * (dimension.rungs[level].learnt or dimension.guessed)
         return Cube(self.table, self.levels, self.facts, kept, learnt)
 
 

@@ -35,24 +35,6 @@ class Rung:
     learnt: bool = False
     """Whether a row's label may depend on other rows, as the edges of built-in bands do."""
 
-    def matching(self, wanted: object, dimension: str) -> Mask:
-        """Which leaves lie under one of the wanted labels."""
-        several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
-        known = as_text(self.labels)
-        found = np.zeros(len(known), np.bool_)
-        for label in wanted if several else [wanted]:  # type: ignore[attr-defined]
-            text = as_text(pl.Series([label]))
-            same = known.eq_missing(text)
-            if not same.any():
-                same = meaning(known).eq_missing(meaning(text))
-            if not same.any():
-                raise InputError(
-                    f"No row has {label!r} as its {dimension!r} at the level {self.name!r}. "
-                    "Check the spelling and the level."
-                )
-            found |= same.to_numpy()
-        return found[self.codes]
-
 
 @dataclass(frozen=True, eq=False)
 class Dimension:
@@ -70,12 +52,35 @@ class Dimension:
     def top(self) -> int:
         return len(self.rungs)
 
+    def matching(self, wanted: object, level: int) -> Mask:
+        """Which leaves lie under one of the wanted labels."""
+        several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+        rung = self.rungs[level]
+        known = as_text(rung.labels)
+        found = np.zeros(len(known), np.bool_)
+        for label in wanted if several else [wanted]:  # type: ignore[attr-defined]
+            text = as_text(pl.Series([label]))
+            same = known.eq_missing(text)
+            if not same.any():
+                same = meaning(known).eq_missing(meaning(text))
+            if not same.any():
+                dates = ", such as 2024-01-31," * (self.kind == "date" and not level)
+                raise InputError(
+                    f"No row has {label!r} as its {self.name!r} at the level {rung.name!r}. "
+                    f"Check the spelling{dates} and the level."
+                )
+            found |= same.to_numpy()
+        return found[rung.codes]
+
     def level(self, wanted: int | str) -> int:
         """The level with a number or a name."""
         if isinstance(wanted, str) and not wanted.isdecimal():
             known = [*(rung.name for rung in self.rungs), "all"]
             spelled = [folded_name(name).removesuffix("s") for name in known]
-            if (name := folded_name(wanted).removesuffix("s")) not in spelled:
+            name = folded_name(wanted).removesuffix("s")
+            if self.kind == "date" and name == "day" and "month" in spelled[1:]:
+                return 0
+            if name not in spelled:
                 raise InputError(f"{self.name!r} has no level {wanted!r}. It has {listed(known)}.")
             return spelled.index(name)
         number = int(wanted) if isinstance(wanted, str) else wanted

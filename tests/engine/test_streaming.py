@@ -177,6 +177,8 @@ def test_a_file_too_large_to_load_streams_unasked(visits, make, tmp_path, monkey
     recipe = make.recipe(tmp_path / "recipe.toml")
     assert rt.release(recipe, tmp_path / "a", data=visits.file).data.is_dir()
     assert rt.release(recipe, tmp_path / "b", data=visits.file, format="csv").data.is_file()
+    monkeypatch.setattr(grouping, "MAX_FREQUENCY_LINES", 100)
+    assert rt.release(recipe, tmp_path / "c", data=visits.file).data.is_file()
 
 
 def test_a_csv_file_streams_as_it_loads(visits, make, tmp_path, monkeypatch):
@@ -196,6 +198,7 @@ def test_a_csv_file_streams_as_it_loads(visits, make, tmp_path, monkeypatch):
         (b"a;b\nx;1,5\ny;2,5\n", "decimal commas"),
         (b"a,b\nx,1\ny\nz,3\n", "row 3: 1 cell"),
         (b"a,b\nx,1\ny,2\nz,3\nTotal,6\n", "totals"),
+        (b"Report,\na,b\nx,1\n", "must name every column"),
         (b"\na,b\nx,1\n", "first line must be its header"),
     ],
 )
@@ -306,3 +309,23 @@ def test_commands_print_the_same_when_streaming(job, visits, reticent, tmp_path)
         return done.out.split("\n")[0]
 
     assert printed("a", "--stream") == printed("b")
+
+
+def test_aim_and_a_stored_shared_plan_work_on_a_large_table(small_blocks, visits, tmp_path):
+    columns = {
+        "cost": {"bounds": [0, 100], "bins": 4},
+        "sex": {"values": ["F", "M"]},
+        "illness": {"values": ["flu", "gout", "cold"]},
+    }
+    schema = {"person": "pid", "max_rows_per_person": 1, "columns": columns}
+    ledger = rt.dp.Ledger.create(tmp_path / "ledger", schema=schema, epsilon=1e9)
+    drawn = rt.dp.synthesize(visits.folder, ledger=ledger, epsilon=1e4, method="aim")
+    people = visits.frame["pid"].str.to_lowercase().n_unique()
+    assert drawn.table.height == pytest.approx(people, abs=2)
+    rows = rt.source(visits.folder, person="pid").pipe(ops.project, columns=["pid", "sex"])
+    assert rows.run(store=rt.Store(tmp_path / "store")).columns == ["pid", "sex"]
+    rows.pipe(rt.dp.query, ledger=ledger, epsilon=1e4, count=True).share(tmp_path / "out")
+    (shared,) = (tmp_path / "out" / "share").glob("*.csv")
+    assert pl.read_csv(shared)["count"].item() == pytest.approx(people, abs=2)
+    with pytest.raises(rt.ReticentError):
+        rows.share(tmp_path / "raw")

@@ -9,6 +9,10 @@ from typing import Any
 from reticent.core.errors import InputError
 
 
+class NeedsMemoryError(InputError):
+    """A table cannot be worked through in blocks, though it might be loaded whole."""
+
+
 def is_spark_frame(data: object) -> bool:
     return type(data).__module__.startswith("pyspark.sql")
 
@@ -36,7 +40,7 @@ def opened(data: Path, spark: str | None, stream: bool) -> Iterator[Any]:
 def refuse(asked: Mapping[str, object]) -> None:
     """Refuse, by their names, those that are asked for."""
     if found := [name for name, given in asked.items() if given]:
-        raise InputError(
+        raise NeedsMemoryError(
             f"Not available on Spark or on a streamed table: {'; '.join(found)}. Leave that out, "
             "or run the job in memory, on one file and without --spark or --stream."
         )

@@ -9,8 +9,8 @@ from typing import Self
 
 import polars as pl
 
-from reticent.core.errors import InputError
 from reticent.core.table import Table
+from reticent.engine.choosing import NeedsMemoryError
 from reticent.io.cells import tidied
 from reticent.io.decimals import with_plain_numbers
 from reticent.io.grid import to_table
@@ -36,11 +36,16 @@ class TextFile:
         start = next(blocks)
         line = start.partition(b"\n")[0].decode("utf-8-sig").removesuffix("\r")
         if "\r" in line or line.count('"') % 2 or not line.strip(SEPARATORS + " "):
-            raise InputError(
+            raise NeedsMemoryError(
                 f"{path.name} is streamed, so its first line must be its header. {_FIX}"
             )
         separator = max("," + SEPARATORS, key=line.count)
         labels = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        if not all(map(str.strip, labels)):
+            raise NeedsMemoryError(
+                f"{path.name} is streamed, so its first line must name every column. Remove any "
+                "title above the header, and any separator that ends the lines."
+            )
         rows = sum(block.count(b"\n") for block in chain([start], blocks))
         return cls(path, separator, [label.strip() for label in labels], rows)
 
@@ -55,7 +60,7 @@ class TextFile:
             if body.ragged:
                 row, cells = min(body.ragged.items())
                 hint = f" {name} is streamed, so it may have no title above or notes below."
-                raise InputError(str(ragged_error(name, row, cells, width)) + hint)
+                raise NeedsMemoryError(str(ragged_error(name, row, cells, width)) + hint)
             is_first, first = first == 2, first + text.count(b"\n")
             frame = tidied(pl.DataFrame(dict(zip(self.columns, body.columns, strict=True))))
             repeated = frame.select(
@@ -64,13 +69,13 @@ class TextFile:
             at_an_end = is_first or first > self.rows
             aside = to_table((1, self.labels), [], body, name).notes if at_an_end else ()
             if aside or (width > 1 and repeated.to_series().any()):
-                raise InputError(
+                raise NeedsMemoryError(
                     f"{name} is streamed, so it may hold no units, totals, notes or second header. "
                     "Remove them, or run the job in memory."
                 )
             plain = with_plain_numbers(Table(frame), self.separator).frame.cast(pl.String)
             if not plain.equals(frame := frame.cast(pl.String)):
-                raise InputError(f"{name} has decimal commas or grouped thousands. {_FIX}")
+                raise NeedsMemoryError(f"{name} has decimal commas or grouped thousands. {_FIX}")
             yield frame.filter(pl.any_horizontal(pl.all().is_not_null()))
 
     def _whole_rows(self) -> Iterator[bytes]:
@@ -90,7 +95,7 @@ class TextFile:
 def _utf8(path: Path) -> Iterator[bytes]:
     for block in raw_blocks(path):
         if b"\0" in block or not (block.isascii() or is_utf8(block)):
-            raise InputError(
+            raise NeedsMemoryError(
                 f"{path.name} is neither Parquet nor UTF-8 text, so it cannot be streamed. {_FIX}"
             )
         yield block

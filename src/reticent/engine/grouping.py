@@ -13,6 +13,7 @@ from reticent.core.limits import MAX_FREQUENCY_LINES
 from reticent.core.text import as_text
 from reticent.core.unit import key_spelling
 from reticent.engine.blocks import Blocks, Routing
+from reticent.engine.choosing import NeedsMemoryError
 
 ROWS, PERSON, MARK = "\trows", "\tperson", "\tmark"
 """Columns of our own. No header starts with a tab once it is read."""
@@ -26,7 +27,7 @@ _SENT_DIRECTLY = 16
 
 
 def too_many(way_out: str) -> InputError:
-    return InputError(
+    return NeedsMemoryError(
         f"The table has more than {MAX_FREQUENCY_LINES:,} different combinations of these columns, "
         f"too many to bring to one machine. {way_out}"
     )

@@ -116,7 +116,9 @@ def scanned_or_loaded(
 
 def outgrows_memory(path: Path) -> bool:
     """Whether a file is better streamed, though nobody asked."""
-    if not path.is_file() or (kind := file_kind(existing_file(path))) == "workbook":
+    if not os.path.isfile(path):  # noqa: PTH113 - unlike Path's, it takes a name that is too long
+        return False
+    if (kind := file_kind(existing_file(path))) == "workbook":
         return False
     if kind == "parquet":
         return whole_files(path)[0][0].rows > MAX_LOADED_ROWS

@@ -17,7 +17,7 @@ from reticent.core.errors import InputError
 from reticent.core.guarantee import Guarantee
 from reticent.core.progress import progress
 from reticent.core.result import Result
-from reticent.engine.choosing import is_large, refuse
+from reticent.engine.choosing import NeedsMemoryError, is_large, refuse
 from reticent.engine.large import Large, outgrows_memory, scan
 from reticent.engine.sessions import SparkLike, spark_session
 from reticent.handover.manifest import write_manifest
@@ -129,14 +129,17 @@ def release(
 
         beyond: dict[str, object] = dict.fromkeys(beyond_engines(settings), True)
         beyond |= {"--after": after, f"the format {format}": format not in (None, "parquet")}
-        if asked:
+        try:
             refuse(beyond)
-        if not any(beyond.values()):
             with spark_session(spark) as session:
                 large = scan(source, spark=session, missing=settings.missing)
                 return _release_large(
                     large, settings, Path(recipe), folder, force, policy, recipient, purpose
                 )
+        except NeedsMemoryError:
+            # Streaming that nobody asked for must not refuse what memory can do.
+            if asked:
+                raise
     earlier = None if after is None else Path(after)
     with progress("Reading"):
         prepared = prepare(Path(recipe), None if data is None else Path(source), earlier)

@@ -15,6 +15,7 @@ from scipy import stats
 import reticent as rt
 from reticent.joint.job import Job
 from reticent.joint.reading import Holding
+from reticent.joint.shares import Shares
 from reticent.mine.totals import bayes, kmeans, tree
 from reticent.mine.totals.records import Records
 from reticent.mine.totals.source import Exact
@@ -151,12 +152,40 @@ def test_k_means(learn):
     expected = KMeans(3, init=np.array(start), tol=0).fit(points)
     assert result.model.centres == pytest.approx(expected.cluster_centers_, abs=1e-6)
     assert result.table["size"].to_list() == np.bincount(expected.labels_).tolist()
-    assert result.warnings, "the last rounds move few rows"
+    assert bool(result.warnings) == ("single rows" in str(result.guarantee))
 
     result, pooled = learn("k-means", columns=NUMBERS, clusters=4, rounds=3)
     features = [variables()[name] for name in NUMBERS]
     alone = kmeans.kmeans(Exact(Records.read(pooled, features)), features=features, k=4, rounds=3)
     assert_frame_equal(result.table, alone.table, check_exact=True)
+
+
+@pytest.mark.parametrize("split", ["rows", "columns"])
+@pytest.mark.parametrize(
+    "keys", [{"clusters": 5}, {"clusters": 3, "start": [[50.3, 10], [50.3, 10], [100, 0]]}]
+)
+def test_k_means_with_a_dealer_opens_no_sums_but_the_last(monkeypatch, split, keys):
+    """Two rounds' sums would differ by one row, which a holder knows by its own columns."""
+    opened, open_numbers = [], Shares.open_numbers
+
+    def watched(shares, own):
+        numbers = open_numbers(shares, own)
+        opened.extend(numbers.ravel().tolist() * shares.party.first)
+        return numbers
+
+    monkeypatch.setattr(Shares, "open_numbers", watched)
+    if split == "columns":
+        result, pooled = over_columns("k-means", columns=NUMBERS, **keys)
+    else:
+        settings = {"dealer": True, "variables": VARIABLES, "columns": NUMBERS}
+        result, pooled = over_rows("k-means", **settings, **keys), POOLED
+    features, k = [variables()[name] for name in NUMBERS], keys["clusters"]
+    source = Exact(Records.read(pooled, features))
+    alone = kmeans.kmeans(source, features=features, k=k, start=keys.get("start"))
+    assert_frame_equal(result.table, alone.table, check_exact=True)
+    assert result.model.rounds == alone.rounds > 3
+    assert len(opened) == k * (alone.rounds + len(NUMBERS))
+    assert set(opened[: k * alone.rounds]) <= set(range(len(pooled) + 1))
 
 
 def fitted_svm(rows, classes, c):

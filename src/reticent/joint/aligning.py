@@ -6,6 +6,7 @@ from functools import reduce
 
 import numpy as np
 
+from reticent.core.arrays import Ints
 from reticent.core.errors import InputError, listed
 from reticent.core.limits import MAX_JOINT_CELLS
 from reticent.joint.connecting import require_holders
@@ -18,7 +19,7 @@ from reticent.joint.shares import Shares, words
 
 @dataclass(frozen=True, eq=False)
 class Aligned:
-    """A row for each key of the first holder."""
+    """A row for each key of the first holder; or, from `stack`, all holders' rows."""
 
     shares: Shares
     present: Words
@@ -44,12 +45,7 @@ def align(
     """`owners` names the holder of each column of the whole, and `own` has this holder's."""
     shares, first = Shares(party), party.holders[0]
     counts = key_counts(shares, len(keys))
-    most = min(most_rows, MAX_JOINT_CELLS // len(owners))
-    if max(counts.values()) > most:
-        raise InputError(
-            f"With these columns, a party may have at most {most:,} rows. Use fewer rows, "
-            "columns or values."
-        )
+    _require_room(max(counts.values()), min(most_rows, MAX_JOINT_CELLS // len(owners)))
     cells, found = np.zeros((counts[first], len(owners)), np.uint64), []
     for holder in party.holders:
         places = np.flatnonzero([owner == holder for owner in owners])
@@ -62,6 +58,24 @@ def align(
         elif party.first:
             cells[:, places] = values
     return Aligned(shares, reduce(shares.times, found)[:, None], cells)
+
+
+def stack(party: Party, own: Ints) -> Aligned:
+    """The holders' rows one below the other. A holder's share of another's rows is 0."""
+    counts = [party.announce(holder, "rows", len(own)) for holder in party.holders]
+    party.note("each holder's number of complete rows", len(counts))
+    _require_room(max(counts), MAX_JOINT_CELLS // own.shape[1] // len(counts))
+    cells, shares = np.zeros((sum(counts), own.shape[1]), np.uint64), Shares(party)
+    cells[sum(counts[: party.holders.index(party.name)]) :][: len(own)] = words(own)
+    return Aligned(shares, shares.known(np.ones((len(cells), 1))), cells)
+
+
+def _require_room(rows: int, most: int) -> None:
+    if rows > most:
+        raise InputError(
+            f"With these columns, a party may have at most {most:,} rows. Use fewer rows, "
+            "columns or values."
+        )
 
 
 def owners_of(holders: Mapping[str, str], widths: Mapping[str, int]) -> list[str]:

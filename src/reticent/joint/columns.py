@@ -24,8 +24,8 @@ from reticent.joint.shares import words
 from reticent.joint.summed import Counted, all_counts, no_counts
 from reticent.joint.svm import Terms, dense
 from reticent.mine.totals.design import Design
-from reticent.mine.totals.records import Categorical, Numeric, Records, Variable
-from reticent.mine.totals.source import ONE, Request, Totals, fixed
+from reticent.mine.totals.records import Categorical, Records, Variable
+from reticent.mine.totals.source import Request, Totals, fixed
 
 _BLOCK_CELLS = 2**20
 # An SVM's terms keep 26 bits, its margins 61, and its shortfalls three limbs of 14.
@@ -51,7 +51,7 @@ Opening: TypeAlias = Callable[[Party], Shared]
 Coding: TypeAlias = Callable[[Records, Any], np.ndarray]
 
 
-def _prepared(
+def prepared(
     holding: Holding,
     variables: Sequence[Variable],
     coding: Coding,
@@ -97,7 +97,7 @@ def _counts(rows: Aligned, columns: Ints, conditions: Ints) -> Words:
 
 
 def class_counts(holding: Holding, target: Categorical, features: Sequence[Variable]) -> Opening:
-    aligned = _prepared(
+    aligned = prepared(
         holding,
         [*features, target],
         lambda records, variable: _one_hot(records, variable, missing=variable is not target),
@@ -118,7 +118,7 @@ def class_counts(holding: Holding, target: Categorical, features: Sequence[Varia
 
 
 def supports(holding: Holding, features: Sequence[Variable], items: Sequence[Any]) -> Opening:
-    aligned = _prepared(holding, features, _one_hot) if features else _baskets(holding)
+    aligned = prepared(holding, features, _one_hot) if features else _baskets(holding)
     place = {item: at for at, item in enumerate(items)}
 
     def answer(rows: Aligned, tally: Any) -> Ints:
@@ -149,43 +149,11 @@ def _baskets(holding: Holding) -> Callable[[Party], Aligned]:
     return lambda party: align(party, keys.values.to_list(), own, owners, most_rows=MAX_ROWS)
 
 
-def _agreed(rows: Aligned, numbers: Floats) -> Words:
+def agreed(rows: Aligned, numbers: Floats) -> Words:
     """Public factors of shares. Holders' floats may differ in the last bit, and these must not."""
     party = rows.shares.party
     whole = np.rint(numbers).astype(np.int64).tolist()
     return words(party.announce(party.holders[0], "factors", whole))
-
-
-def cluster_sums(holding: Holding, features: Sequence[Numeric], counted: Counted) -> Opening:
-    aligned = _prepared(
-        holding,
-        features,
-        lambda records, feature: fixed(np.nan_to_num(records.scaled(feature)))[:, None],
-        needed=features,
-    )
-
-    def answer(rows: Aligned, tally: Any) -> Ints:
-        shares, (box, centres) = rows.shares, tally.args
-        points = np.hstack([shares.known(np.full(rows.present.shape, ONE)), rows.cells])
-        # A point's own length is the same for every centre, so what is compared is linear in it.
-        pull = centres * box.weights**2
-        factors = np.column_stack([(pull * centres).sum(axis=1), -2 * pull])
-        scale = 2**61 / ONE / max(np.abs(factors).sum(axis=1).max(), 1e-200)
-        best, *rivals = _agreed(rows, factors * scale) @ points.T
-        wins = []
-        for score in rivals:
-            wins.append(shares.negative(score - best))
-            best = best + shares.times(wins[-1], score - best)
-        # The last centre to beat all before it is the nearest.
-        members, rest = [], rows.present[:, 0]
-        for won in reversed(wins):
-            members.append(shares.times(won, rest))
-            rest = rest - members[-1]
-        return shares.open_numbers(
-            shares.cross(np.stack([rest, *members[::-1]], 1), points).ravel()
-        )
-
-    return lambda party: Shared(party, holding.job.k, partial(answer, aligned(party)), counted)
 
 
 def slopes(holding: Holding, terms: Terms) -> Opening:
@@ -195,12 +163,12 @@ def slopes(holding: Holding, terms: Terms) -> Opening:
         return np.asarray(np.rint(dense(Design((variable,)), records)[:, 1:] * 2**_TERM), np.int64)
 
     used = [terms.target, *terms.design.features]
-    aligned = _prepared(holding, used, coding, needed=used, most_rows=_MOST_SVM_ROWS)
+    aligned = prepared(holding, used, coding, needed=used, most_rows=_MOST_SVM_ROWS)
 
     def answer(rows: Aligned, signed: Words, tally: Any) -> Ints:
         shares, (weights, gain) = rows.shares, tally.args
-        bound = 2 ** int(_agreed(rows, np.ceil(np.log2([1 + np.abs(weights).sum()])))[0])
-        margins = signed @ _agreed(rows, weights / bound * 2 ** (_MARGIN - _TERM))
+        bound = 2 ** int(agreed(rows, np.ceil(np.log2([1 + np.abs(weights).sum()])))[0])
+        margins = signed @ agreed(rows, weights / bound * 2 ** (_MARGIN - _TERM))
         excess = margins - shares.known(2**_MARGIN // bound)
         short = -shares.times(shares.negative(excess), excess)
         limbs = []

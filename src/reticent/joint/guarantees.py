@@ -10,19 +10,16 @@ from reticent.joint.tasks import Task
 
 
 def guarantee_of(job: Job, task: Task) -> Guarantee:
-    opens = task.opens + ("; each holder's number of keys" if job.holds else "")
-    promises = [f"No row leaves its holder. The holders learn only: {opens}."]
+    promises = _promises(job, task)
     assumptions = [
         "Every party follows the protocol, though it may study all that it sees.",
         _collusion(job),
         "The result, with what a party knows, can itself reveal inputs; so can the results of "
         "several runs together.",
+        "The folder or relay may know the times and sizes of messages, which hint at the numbers "
+        "of keys, rounds and results.",
     ]
     unit = "each party's own data"
-    if job.holds:
-        promises.append("Nobody is told which keys the holders have in common.")
-    if job.dealer:
-        promises.append("The dealer learns only the sizes of the steps, and gets no result.")
     if job.noise:
         cost = f"epsilon {job.noise.epsilon:g}"
         if job.task == "pool":
@@ -40,6 +37,31 @@ def guarantee_of(job: Job, task: Task) -> Guarantee:
         assumptions.append("A person is at one party only. Each run spends the epsilon again.")
     against = "the other parties, and whoever runs or reads the folder or relay"
     return Guarantee(tuple(promises), unit, against, tuple(assumptions))
+
+
+def _promises(job: Job, task: Task) -> list[str]:
+    opens = (job.dealer and task.opens_with_dealer) or task.opens
+    if job.holds:
+        opens += "; each holder's number of keys, less any left out for a missing value"
+    elif job.dealer and task.opens_with_dealer:
+        opens += "; each holder's number of complete rows"
+    promises = [f"No row leaves its holder. The holders learn only: {opens}."]
+    if job.task == "k-means" and not (job.dealer or job.noise):
+        promises.append(
+            "That can show single rows: two rounds' sums differ by the rows that moved, so a row "
+            "that moves alone shows its exact values. A `dealer` or `[noise]` prevents it."
+        )
+    if job.holds:
+        promises.append(
+            "Nobody is told which keys the holders have in common. But a holder knows its own "
+            "columns, so a total over few rows can tell it others' values for people it can name."
+        )
+    if job.dealer:
+        promises.append(
+            "The dealer gets no result. It learns only the sizes of the steps, which tell the "
+            "numbers of rows or keys, and of rounds, candidate sets or nodes."
+        )
+    return promises
 
 
 def _collusion(job: Job) -> str:

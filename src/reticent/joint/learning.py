@@ -10,6 +10,7 @@ from reticent.core.arrays import Ints
 from reticent.core.errors import InputError
 from reticent.core.result import Result
 from reticent.joint import columns
+from reticent.joint.clustering import hidden_kmeans
 from reticent.joint.reading import Holding
 from reticent.joint.results import Outcome, Play
 from reticent.joint.summed import Counted, Summed, all_counts, no_counts
@@ -111,19 +112,19 @@ def kmeans(holding: Holding) -> Play:
         rounds.append(sizes := totals[:: len(features) + 1] // ONE)
         return np.concatenate([sizes, *np.abs(np.diff(rounds[-2:], axis=0))])
 
+    most = job.rounds or (_NOISY_KMEANS_ROUNDS if job.noise else _KMEANS_ROUNDS)
     learn = partial(
         lloyd.kmeans,
         features=features,
         k=job.clusters or 0,
-        rounds=job.rounds or (_NOISY_KMEANS_ROUNDS if job.noise else _KMEANS_ROUNDS),
+        rounds=most,
         scale=job.scale,
         start=job.start,
         seed=job.seed,
     )
-    if not job.holds:
-        return _over_rows(holding, features, learn, counted)
-    source = columns.cluster_sums(holding, numeric, counted)
-    return lambda party: Outcome.of(learn(source(party)))
+    if job.dealer:
+        return hidden_kmeans(holding, numeric, learn, most)
+    return _over_rows(holding, features, learn, counted)
 
 
 def support_vectors(holding: Holding) -> Play:

@@ -34,6 +34,8 @@ class Task:
     """With `holds`, a task that runs on sums runs with a dealer instead."""
     pair: bool = False
     """Whether it is for exactly two holders."""
+    opens_with_dealer: str | None = None
+    """Set if a dealer lets it open less, also where rows are split."""
 
     @property
     def prepare(self) -> Callable[[Holding], Play]:
@@ -77,8 +79,9 @@ TASKS = {
         "learning.kmeans",
         "clusters variables",
         f"start scale rounds seed {_MODEL} {_SPLIT}",
-        "each cluster's size and sums in each round. Two rounds differ by the rows that moved, so "
-        "without noise a row that moves alone shows its values, though not whose it is",
+        "each cluster's size and sums in each round",
+        opens_with_dealer="each cluster's size in each round, whether any row moved, and the "
+        "clusters' sums in the last round",
     ),
     "svm": Task(
         "learning.support_vectors",
@@ -139,9 +142,10 @@ def _check_parties(job: Job, task: Task) -> None:
         if job.key:
             raise InputError("With a `key`, say in `[holds]` which columns each party has.")
         require_three(len(job.holders))
-        if job.dealer:
+        if job.dealer is None:
+            return
+        if task.opens_with_dealer is None:
             raise InputError("Rows are added up without a dealer. Remove `dealer`.")
-        return
     if job.dealer is None and (task.method != "either" or len(job.holders) > 2):
         raise InputError(
             "This job needs a dealer: a further party that has no data and sees none. Add it to "
@@ -150,7 +154,9 @@ def _check_parties(job: Job, task: Task) -> None:
     if task.pair and len(job.holders) != 2:
         raise InputError(f"The task {job.task!r} is for two parties with data, and a dealer.")
     if job.noise or job.kernel != "linear" or job.protocol != "masks" or job.basket:
-        raise InputError("`noise`, `kernel`, `protocol` and `basket` are only for split rows.")
+        raise InputError(
+            "`noise`, `kernel`, `protocol` and `basket` are only for jobs with no dealer."
+        )
 
 
 def _check_noise(job: Job) -> None:

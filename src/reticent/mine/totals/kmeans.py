@@ -1,7 +1,7 @@
 """k-means by Lloyd's rounds, each of which needs the clusters' sizes and sums."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from reticent.core.arguments import require_number
-from reticent.core.arrays import Floats, Ints
+from reticent.core.arrays import Floats, Ints, Mask
 from reticent.core.errors import InputError, listed
 from reticent.core.result import Result
 from reticent.io.load import TableLike
@@ -142,8 +142,7 @@ def kmeans(
     if taken := {"cluster", "size"} & {feature.name for feature in features}:
         raise InputError(f"The result has its own column {listed(taken)}. Rename the data's.")
     box, k, width = Box(numeric, scale), int(k), len(features)
-    random = np.random.default_rng(int(seed))
-    centres = random.uniform(-0.5, 0.5, (k, width)) if start is None else _given(start, box, k)
+    centres, random = starting(box, k, start, int(seed))
     for done in range(1, int(rounds) + 1):
         request = summing(
             f"sizes and sums of the clusters in round {done}",
@@ -159,12 +158,9 @@ def kmeans(
         held = sizes > _ERRORS_TO_MOVE * error / ONE
         means = (totals[:, 1:] / sizes.clip(1)[:, None]).clip(-1, 1)
         centres = np.where(held[:, None], means, before)
-        if held.any() and done < rounds:
-            # An empty cluster starts again beside a large one, to split it.
-            for empty, large in zip(
-                np.flatnonzero(~held), np.argsort(-sizes)[: held.sum()], strict=False
-            ):
-                centres[empty] = centres[large] + random.normal(0, 1e-3, width)
+        if done < rounds:
+            for empty, large, offset in restarts(sizes, held, random, width):
+                centres[empty] = centres[large] + offset
         if np.array_equal(centres, before) and not error:
             break
     centres = centres * box.radii + box.middles
@@ -173,6 +169,24 @@ def kmeans(
         {"cluster": range(k), "size": np.rint(sizes.clip(0)).astype(np.int64), **columns}
     )
     return KMeans(table, box, centres, done)
+
+
+def starting(
+    box: Box, k: int, start: ArrayLike | None, seed: int
+) -> tuple[Floats, np.random.Generator]:
+    """The first centres, and the generator for `restarts`."""
+    random, shape = np.random.default_rng(seed), (k, len(box.features))
+    return random.uniform(-0.5, 0.5, shape) if start is None else _given(start, box, k), random
+
+
+def restarts(
+    sizes: Floats | Ints, held: Mask, random: np.random.Generator, width: int
+) -> Iterator[tuple[int, int, Floats]]:
+    """An empty cluster starts again at an offset from a large one, to split it."""
+    # Joint holders must break ties alike, and the default sort's order depends on the processor.
+    largest = np.argsort(-sizes, kind="stable")[: held.sum()]
+    for empty, large in zip(np.flatnonzero(~held), largest, strict=False):
+        yield empty, large, random.normal(0, 1e-3, width)
 
 
 def _given(start: ArrayLike, box: Box, k: int) -> Floats:

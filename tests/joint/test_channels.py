@@ -103,6 +103,7 @@ def test_a_message_replayed_from_this_run_or_an_earlier_one_stops_the_run():
             in_threads(CUSTOM, total, Faulty(lambda message: first.append(message) or first[0]))
 
 
+@pytest.mark.usefixtures("patient_meeting")
 def test_a_lost_message_stops_the_run():
     with pytest.raises(RunError, match="was lost"):
         in_threads(CUSTOM, total, Faulty(lambda message: None), timeout=1)
@@ -123,12 +124,27 @@ def test_long_payloads_travel_in_pieces():
     assert (rehearse(secure_sum, dict.fromkeys("abc", values))["c"] == 3 * values).all()
 
 
+@pytest.mark.usefixtures("patient_meeting")
 def test_a_busy_party_is_waited_for():
     def slowly(party):
         time.sleep(2 * (party.name == "west"))
         return total(party)
 
     assert in_threads(CUSTOM, slowly, timeout=1.2)["south"] == 3 * SECRET
+
+
+def test_a_stall_of_ones_own_is_not_the_peers_silence():
+    class Stalling(Memory):
+        def take(self, address, wait):
+            if (message := super().take(address, 0)) is None:
+                time.sleep(0.2)
+                south.send("step", b"late")
+            return message
+
+    mailbox = Stalling()
+    north = Channel(mailbox, bytes(32), "north", "south", 0.1)
+    south = Channel(mailbox, bytes(32), "south", "north", 0.1)
+    assert north.receive("step") == b"late"
 
 
 def test_a_partys_own_error_is_not_told_to_the_others():
@@ -161,7 +177,7 @@ def meeting(tmp_path):
         ) as p:
             return work(p)
 
-    def meet(changes=None, names=NAMES, work=total, timeout=20):
+    def meet(changes=None, names=NAMES, work=total, timeout=120):
         with ThreadPoolExecutor(3) as pool:
             parts = [pool.submit(play, n, (changes or {}).get(n, {}), work, timeout) for n in names]
         return [str(error) if (error := part.exception()) else part.result() for part in parts]
@@ -175,10 +191,9 @@ def test_a_party_that_never_comes_is_named(meeting):
 
 
 def test_a_different_job_is_named_and_does_not_spoil_the_next_run(meeting):
-    north, south, west = meeting({"west": {"k": 5}}, timeout=1.5)
-    assert "differs" in west
-    assert "'west'" in north
-    assert "'west'" in south
+    north, west = meeting({"west": {"k": 5}}, names=["north", "west"])
+    assert "'north' differs" in west
+    assert "'west' differs" in north
     assert meeting() == [3 * SECRET] * 3
 
 

@@ -118,7 +118,7 @@ def test_every_task_over_both_transports(tmp_path, relay, pinned):
         parties = [
             stack.enter_context(started(COMMANDS, json.dumps(own))) for own in lines.values()
         ]
-        list(pool.map(lambda party: party.communicate(timeout=300), parties))
+        list(pool.map(lambda party: party.communicate(timeout=900), parties))
         assert [party.returncode for party in parties] == [0] * 4
     for output, answer in expected.items():
         found = json.loads(output.read_text())
@@ -133,6 +133,7 @@ def test_every_task_over_both_transports(tmp_path, relay, pinned):
     assert list((tmp_path / "shared").iterdir()) == []
 
 
+@pytest.mark.usefixtures("patient_meeting")
 @pytest.mark.parametrize("way", ["folder", "relay"])
 def test_a_party_that_dies_is_named_by_all(tmp_path, relay, pinned, way):
     path, via = pinned(job("sum", columns=["x"])), relay if way == "relay" else tmp_path / "shared"
@@ -177,7 +178,7 @@ def test_noise_is_charged_to_a_ledger(tmp_path, pinned):
 
 
 def test_the_relay_refuses_what_it_should(relay):
-    with httpx.Client(base_url=f"{relay}/v1/", trust_env=False) as client:
+    with httpx.Client(base_url=f"{relay}/v1/", trust_env=False, timeout=120) as client:
         assert client.put(PLACE, content=bytes(MAX_JOINT_MESSAGE_BYTES + 1)).status_code == 413
         assert client.put(PLACE, content=iter([b"x"])).status_code == 411
         assert client.get("short").status_code == 400

@@ -102,12 +102,15 @@ class Channel:
             self._out.count += 1
 
     def _next(self) -> bytes:
-        place, heard, lost = self._in.address, time.monotonic(), False
-        while (sealed := self._mailbox.take(place, min(self._timeout / 4, 5))) is None:
-            # A peer that is busy, or is waiting for a third, is not the one to blame.
+        place, wait = self._in.address, min(self._timeout / 4, 5)
+        asked, silent, lost = time.monotonic(), 0.0, False
+        while (sealed := self._mailbox.take(place, wait)) is None:
+            # Time that this machine spent stalled or asleep is not held against the peer.
+            silent, asked = silent + min(time.monotonic() - asked, wait), time.monotonic()
+            # Nor is a peer to blame that is busy, or is waiting for a third.
             if (sent := self._heard()) is not None and not (lost := sent > self._in.count):
-                heard = time.monotonic()
-            if time.monotonic() - heard >= self._timeout:
+                silent = 0.0
+            if silent >= self._timeout:
                 raise RunError(
                     f"A message from {self._peer!r} was lost on its way. Run again."
                     if lost

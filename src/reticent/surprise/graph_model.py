@@ -1,7 +1,7 @@
 """Beliefs about a network: each pair of nodes is linked, or not, independently of the others."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -36,6 +36,8 @@ class GraphBeliefs(Beliefs[Subgraph, Ints]):
     kinds: Ints
     between: Floats
     shifts: Floats
+    by_margins: bool = field(default=False, kw_only=True)
+    """Whether the prior is of each node's degree."""
 
     @cached_property
     def members(self) -> Mask:

@@ -71,7 +71,7 @@ def graph_beliefs(
     outward, inward, terms = fit_multipliers(sizes, kinds[first], design, totals, start)
     beliefs = GraphBeliefs(
         words, (), graph.ids, graph.directed, groups, outward, inward, kinds[first], terms,
-        np.zeros(0),
+        np.zeros(0), by_margins=prior == "degrees",
     )  # fmt: skip
     return declared(beliefs, graph, known)
 

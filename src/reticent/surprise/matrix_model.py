@@ -40,6 +40,8 @@ class MatrixBeliefs(Beliefs[Tile, Ints]):
     row_groups: Ints
     column_groups: Ints
     group_logits: Floats
+    by_margins: bool = field(default=False, kw_only=True)
+    """Whether the prior is of each row's and each column's total."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -145,7 +147,9 @@ def matrix_beliefs(
             words = f"expects a density of {density:g}"
         share = density or density_of(baskets)
         fitted = np.zeros(height, np.int64), np.zeros(width, np.int64), logit([[share]])
-    beliefs = MatrixBeliefs(f"an analyst who {words}", (), baskets.labels, *fitted)
+    beliefs = MatrixBeliefs(
+        f"an analyst who {words}", (), baskets.labels, *fitted, by_margins=prior == "margins"
+    )
     return declared(beliefs, baskets, known)
 
 

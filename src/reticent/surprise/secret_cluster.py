@@ -15,15 +15,13 @@ from reticent.io.load import TableLike, load
 from reticent.mine.targets import is_positive, usual_positive
 from reticent.surprise import subgroup_mining
 from reticent.surprise.discretion import Discreet, Strategy, Tactics, mostly_in, release
-from reticent.surprise.exposure import (
-    Limit,
-    cluster_secret,
-)
+from reticent.surprise.exposure import Limit, cluster_secrets
 from reticent.surprise.ranking import require_top
 from reticent.surprise.subgroup_beam import Bounds, Finding
 from reticent.surprise.value_model import Location, ValueBeliefs
 
 _CONDITIONS_TRIED = 40
+_MEANING = "Each gives the number and the mean of the rows that meet its conditions."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -62,7 +60,7 @@ def discreet_subgroups(
         secret: A column of yes and no that marks the cluster's rows. It gives no conditions.
         min_count: The fewest people in a subgroup.
     """
-    # Telling a mean moves the reader's expectation, and leaves their uncertainty as it was.
+    # A mean that is taken as an expectation leaves the reader's uncertainty as it was.
     require_choice("measure", measure, ("gain", "surprise", "belief"))
     limit, top = Limit(measure, bound), require_top(top)
     loaded = load(data, missing=names(missing), sheet=sheet, expect=[*names(target), secret])
@@ -107,8 +105,8 @@ def discreet_subgroups(
     return release(
         means(one.conditions for one in islice(search.findings(beliefs, [False]), 4 * top + 6)),
         beliefs,
-        cluster_secret(truth, beliefs),
-        Tactics(length, lambda mean: mostly_in(mean.rows, truth.rows), weaker, offsets),
+        cluster_secrets(truth, beliefs, values),
+        Tactics(length, lambda mean: mostly_in(mean.rows, truth.rows), weaker, offsets, _MEANING),
         described,
         limit=limit,
         strategy=strategy,

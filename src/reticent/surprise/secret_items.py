@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core.arguments import require_choice
-from reticent.core.errors import InputError
+from reticent.core.errors import InputError, PrivacyError
 from reticent.io.baskets import BasketsLike, Item, Reading, read_baskets
 from reticent.io.lists import as_lists
 from reticent.mine.basket_patterns import ignoring, item_codes
@@ -24,6 +24,9 @@ from reticent.surprise.exposure import (
 )
 from reticent.surprise.matrix_model import MatrixBeliefs, MatrixPrior, Tile
 from reticent.surprise.ranking import require_top
+from reticent.surprise.refitting import refitted_matrix
+
+_MEANING = "Its items are present in, or absent from, the baskets listed, and perhaps others."
 
 
 def discreet_tiles(
@@ -51,7 +54,7 @@ def discreet_tiles(
     Args:
         secret: An item, or items that are sensitive together.
         aspect: "holders" bounds the measure for each person who has them; "frequency" bounds it
-            for the number of baskets.
+            for the number of baskets. For one item, the prior is then the "density".
     """
     limit, top = Limit(measure, bound), require_top(top)
     require_choice("aspect", aspect, ("holders", "frequency"))
@@ -60,7 +63,20 @@ def discreet_tiles(
     items = np.array(item_codes("secret", secret, data), np.int64)
     if not len(items) or not (held := np.all([data.holding(at) for at in items], axis=0)).any():
         raise InputError("No basket holds all the items in secret, so there is nothing to keep.")
+    if within is not None and aspect == "holders":
+        raise InputError('within goes with aspect="frequency".')
+    is_margin = aspect == "frequency" and len(items) == 1
+    if is_margin and beliefs is None:
+        prior = prior or "density"
     beliefs, search = tiling.prepared(data, prior, (), beliefs, min_count, 2)
+    if is_margin and beliefs.by_margins:
+        raise PrivacyError(
+            "A reader who knows the margins knows how many baskets hold an item. If yours does "
+            'not, use prior="density".'
+        )
+
+    def is_secret(tile: Tile) -> bool:
+        return aspect == "frequency" and not len(tile.zeros) and set(tile.columns) == set(items)
 
     def weaker(_reader: MatrixBeliefs, tile: Tile) -> Iterator[Tile]:
         for item in np.intersect1d(tile.columns, items)[: None if len(tile.columns) > 2 else 0]:
@@ -89,13 +105,13 @@ def discreet_tiles(
     if aspect == "holders":
         kept, words = holders_secret(items, held, people.codes), "any holder's having certain items"
     else:
-        kept = count_secret(partial(frequency, items=items), int(held.sum()), within)
+        kept = count_secret(partial(frequency, items=items), int(held.sum()), within, limit)
         words = "the number of baskets that hold certain items"
     return release(
         search.tiles(beliefs, noisy=False),
         beliefs,
-        kept,
-        Tactics(search.code.of, lambda _tile: False, weaker, offsets),
+        [kept, lambda reader: kept(refitted_matrix(reader))],
+        Tactics(search.code.of, is_secret, weaker, offsets, _MEANING),
         described,
         limit=limit,
         strategy=strategy,

@@ -10,17 +10,15 @@ from reticent.core.errors import InputError
 from reticent.surprise import community_mining
 from reticent.surprise.community_search import CommunitySearch
 from reticent.surprise.discretion import Discreet, Strategy, Tactics, levels, mostly_in, release
-from reticent.surprise.exposure import (
-    Limit,
-    Measure,
-    count_secret,
-)
+from reticent.surprise.exposure import Limit, Measure, count_secret
 from reticent.surprise.graph import GraphLike, Node, Subgraph, read_graph
 from reticent.surprise.graph_model import GraphBeliefs
 from reticent.surprise.graph_priors import GraphPrior
 from reticent.surprise.ranking import require_top
+from reticent.surprise.refitting import refitted_graph
 
 _LARGEST_SUBGRAPH = 500
+_MEANING = "A dense set has at least its number of edges, and a sparse one at most."
 
 
 def discreet_communities(
@@ -82,11 +80,12 @@ def discreet_communities(
     def is_secret(pattern: Subgraph) -> bool:
         return pattern.dense and mostly_in(pattern.nodes, truth.nodes)
 
+    kept = count_secret(lambda reader: reader.edge_count(truth.nodes), truth.edges, within, limit)
     return release(
         search.subgraphs(beliefs, [True]),
         beliefs,
-        count_secret(lambda reader: reader.edge_count(truth.nodes), truth.edges, within),
-        Tactics(search.length, is_secret, weaker, offsets),
+        [kept, lambda reader: kept(refitted_graph(reader))],
+        Tactics(search.length, is_secret, weaker, offsets, _MEANING),
         partial(community_mining.described, graph=network),
         limit=limit,
         strategy=strategy,

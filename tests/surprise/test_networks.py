@@ -120,6 +120,8 @@ def test_a_planted_district_is_found_until_it_is_known(tmp_path):
     again = rt.surprise.cohesive_subgraphs(edges, counts=counts, top=1, beliefs=told).table
     assert again["interestingness"][0] < row["interestingness"] / 2
     assert found.figure().svg()
+    plain = rt.surprise.cohesive_subgraphs(edges, counts=counts, top=1, prior="columns").table
+    assert plain["nodes"][0].to_list() == district
 
 
 @given(TINY, st.integers(0, 1000))

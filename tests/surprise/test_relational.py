@@ -145,7 +145,7 @@ def test_the_linked_tables_of_synthea(public_data):
 
 def test_a_plan_does_not_share_what_a_linked_file_may_hold(tmp_path):
     (file := tmp_path / "towns.csv").write_text("a,town\n1,x\n2,x\n3,y\n")
-    source = rt.source({"a": [1, 2, 3], "b": [1, 1, 2]}, public=True)
+    source = rt.source({"a": [1, 2, 3], "b": [1, 1, 2]}, public="made up for this test")
     plan = source.pipe(rt.surprise.relational_patterns, linked=[(str(file), ["a", "town"])])
     assert plan.run().table.height
     with pytest.raises(rt.PrivacyError):

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import polars as pl
 
-from reticent.core.arguments import names, require_number
+from reticent.core.arguments import names, require_choice, require_number
 from reticent.core.arrays import Floats
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_BELIEF_COLUMNS, MAX_TREE_DEPTH
@@ -64,6 +64,7 @@ def cohesive_subgraphs(
     radius: int = 2,
     min_size: int = 3,
     width: int = 20,
+    prior: Literal["margins", "columns"] | None = None,
     beliefs: CountBeliefs | None = None,
 ) -> CohesiveSubgraphs:
     """Find nodes that are close to each other and have unusually high or low counts.
@@ -77,7 +78,9 @@ def cohesive_subgraphs(
         radius: The most edges from a ball's centre to its members.
         min_size: The fewest nodes in a subgraph.
         width: The candidates that the search keeps. Wider is slower and more thorough.
-        beliefs: The `beliefs` of an earlier result. By default the analyst knows the totals.
+        prior: Whether the analyst knows the totals of nodes and columns, the "margins", which is
+            the default; or only those of the "columns".
+        beliefs: In place of a prior: the `beliefs` of an earlier result.
     """
     top = require_top(top)
     require_number("radius", radius, least=1, most=MAX_TREE_DEPTH, whole=True)
@@ -85,8 +88,11 @@ def cohesive_subgraphs(
     require_number("width", width, least=1, whole=True)
     graph = read_graph(graph)
     chosen, values = _read_counts(graph, counts, node, columns)
-    beliefs = count_beliefs(graph.ids, chosen, values) if beliefs is None else beliefs
-    require_beliefs(beliefs, CountBeliefs)
+    if beliefs is None:
+        require_choice("prior", prior := prior or "margins", ("margins", "columns"))
+        beliefs = count_beliefs(graph.ids, chosen, values, prior)
+    else:
+        require_beliefs(beliefs, CountBeliefs, prior=prior)
     if beliefs.columns != chosen or not beliefs.ids.equals(graph.ids):
         raise InputError("These beliefs are about other nodes or columns. Leave them out.")
     balls = hop_balls(graph, int(radius))

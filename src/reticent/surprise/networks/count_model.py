@@ -61,12 +61,14 @@ class CountBeliefs(Beliefs[Exceptional, Ints]):
         return np.asarray(np.log(upper) // np.log(self.ratios.clip(1e-300))).astype(np.int64)
 
 
-def count_beliefs(ids: pl.Series, columns: tuple[str, ...], counts: Floats) -> CountBeliefs:
+def count_beliefs(
+    ids: pl.Series, columns: tuple[str, ...], counts: Floats, prior: str
+) -> CountBeliefs:
     """With one attribute, a node's total would be its count, so only the attribute's is known."""
     ratios, words = np.zeros(counts.shape), "every node's and every attribute's total"
     rows, across = counts.sum(axis=1), counts.sum(axis=0)
-    if len(columns) == 1:
-        ratios[:], words = counts.mean() / (1 + counts.mean()), "the attribute's total"
+    if len(columns) == 1 or prior == "columns":
+        ratios[:], words = across / (len(counts) + across), "every attribute's total"
     elif counts.any():
         ratios[np.ix_(rows > 0, across > 0)] = _fit(rows[rows > 0], across[across > 0])
     return CountBeliefs(f"an analyst who knows {words}", (), ids, columns, ratios)

@@ -5,6 +5,7 @@ from pathlib import Path
 from reticent.check.encodings import check_encodings
 from reticent.core.errors import PrivacyError
 from reticent.handover.manifest import write_manifest
+from reticent.handover.public_claim import README, job_claim
 from reticent.handover.staging import staged
 from reticent.io.write import write_table
 from reticent.link.encodings import FILE, Encodings
@@ -31,7 +32,8 @@ def save_encoding(encoding: Encoding, folder: Path, force: bool) -> None:
     share = encoding.share
     with staged(folder, force) as stage:
         share.write(stage.share)
-        (stage.share / "README.html").write_text(_readme(share), "utf-8")
+        page = _readme(share, job_claim(stage.share, "link encode"))
+        (stage.share / README).write_text(page, "utf-8")
         write_table(encoding.table, stage.internal / TOKENS)
         if failures := check_encodings(stage.share / FILE, stage.internal / TOKENS):
             raise PrivacyError(f"The encodings failed their check: {' '.join(failures)}")
@@ -58,13 +60,15 @@ def _about(share: Encodings) -> list[Block]:
     return [Notice(_NEVER), Facts(facts), guarantee]
 
 
-def _readme(share: Encodings) -> str:
+def _readme(share: Encodings, claim: dict[str, str]) -> str:
     usage: list[Block] = [
         Paragraph("Match them with another holder's. Send back only the pairs, then delete them."),
         Code("reticent link match LEFT/share RIGHT/share -o pairs.csv"),
     ]
     blocks = [*_about(share), Section("How to use them", usage)]
-    return render_page("Encodings for linkage", "For the linker only", blocks, confidential=False)
+    return render_page(
+        "Encodings for linkage", "For the linker only", blocks, confidential=False, meta=claim
+    )
 
 
 def _report(encoding: Encoding) -> str:

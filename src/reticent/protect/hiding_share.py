@@ -10,6 +10,7 @@ import polars as pl
 from reticent.core.errors import PrivacyError
 from reticent.core.text import as_text
 from reticent.handover.manifest import write_manifest
+from reticent.handover.public_claim import README, job_claim
 from reticent.handover.staging import SHARE, require_room, staged
 from reticent.io.write import as_written, read_written, write_table
 from reticent.report.blocks import Facts, Grid, Notice, Paragraph, Section, guarantee_blocks
@@ -40,21 +41,24 @@ def share_hidden(hidden: "Hidden", folder: Path, accept: str | None, force: bool
         back = read_written(stage.share / _FILE)
         if not all(as_text(back[c.name]).equals(as_written(c, ".csv")) for c in rows):
             raise PrivacyError("The file does not read back as it was written. Nothing was shared.")
-        (stage.share / "README.html").write_text(_readme(hidden), "utf-8")
+        page = _readme(hidden, job_claim(stage.share, "hide"))
+        (stage.share / README).write_text(page, "utf-8")
         (stage.internal / "report.html").write_text(_report(hidden, accept), "utf-8")
         facts = {"date": date.today().isoformat(), "method": hidden.method, "accept": accept}
         write_manifest(stage, "hide", {**facts, "guarantee": asdict(hidden.guarantee)})
     return folder / SHARE
 
 
-def _readme(hidden: "Hidden") -> str:
+def _readme(hidden: "Hidden", claim: dict[str, str]) -> str:
     layout = "One row per item, beside a random number for its basket. An empty basket has a blank."
     facts = Facts([("File", _FILE), ("Baskets", hidden.table.height), ("Layout", layout)])
     sections = [
         Section("What is here", [facts]),
         Section("Protection", guarantee_blocks(hidden.guarantee)),
     ]
-    return render_page("About these baskets", "For their recipient", sections, confidential=False)
+    return render_page(
+        "About these baskets", "For their recipient", sections, confidential=False, meta=claim
+    )
 
 
 def _report(hidden: "Hidden", accept: str) -> str:

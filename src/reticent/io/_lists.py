@@ -1,5 +1,7 @@
 """Reading lists of lists through Python's stable C interface, which no library does as fast."""
 
+from typing import Any
+
 import numpy as np
 from numba import types
 from numpy.typing import NDArray
@@ -15,12 +17,18 @@ _as_integer = types.ExternalFunction("PyLong_AsSsize_t", _WORD(_WORD))
 _new_integer = types.ExternalFunction("PyLong_FromSsize_t", _WORD(_WORD))
 _type_of = types.ExternalFunction("PyObject_Type", _WORD(_WORD))
 _let_go = types.ExternalFunction("Py_DecRef", types.void(_WORD))
+_as_bytes = types.ExternalFunction(
+    "PyUnicode_AsUTF8AndSize", types.CPointer(types.uint8)(_WORD, _WORD)
+)
 _dict_size = types.ExternalFunction("PyDict_Size", _WORD(_WORD))
 _dict_get = types.ExternalFunction("PyDict_GetItem", _WORD(_WORD, _WORD))
 _dict_set = types.ExternalFunction("PyDict_SetItem", types.intc(_WORD, _WORD, _WORD))
 _clear_error = types.ExternalFunction("PyErr_Clear", types.void())
 _take_lock = types.ExternalFunction("PyGILState_Ensure", types.intc())
 _release_lock = types.ExternalFunction("PyGILState_Release", types.void(types.intc))
+# Short texts are remembered by their bytes, which is quicker than asking the dict again.
+_SLOT_BITS, _SHORT = 16, 24
+_MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 def copied(
@@ -41,6 +49,28 @@ def copied(
 
 
 @kernel
+def _word(text: Any, start: int, size: int) -> np.uint64:
+    """Up to eight bytes as one number."""
+    word = np.uint64(0)
+    for place in range(start, min(start + 8, size)):
+        word = word << np.uint64(8) | np.uint64(text[place])
+    return word
+
+
+@kernel
+def _number_of(texts: int, item: int) -> int:
+    """A text's number in the dict, to which it is added if it is new; -1 if that fails."""
+    known = _dict_get(texts, item)
+    if known:
+        return int(_as_integer(known))
+    size = _dict_size(texts)
+    new = _new_integer(size)
+    added = new != 0 and not _dict_set(texts, item, new)
+    _let_go(new)
+    return int(size) if added else -1
+
+
+@kernel
 def _copy(
     lists: int,
     texts: int,
@@ -53,6 +83,8 @@ def _copy(
     """With no room in `cells`, only fill in `lengths`."""
     lock = _take_lock()
     used, fits = 0, True
+    slots = np.zeros((1 << _SLOT_BITS if texts and len(cells) else 0, 4), np.uint64)
+    size = np.empty(1, np.intp)
     for basket in range(len(lengths)):
         items = _list_item(lists, basket)
         length = lengths[basket] = _list_size(items) if items else -1
@@ -64,15 +96,28 @@ def _copy(
                 _let_go(kind)
                 # A subclass could hash with code of its own.
                 if kind == text_type:
-                    known = _dict_get(texts, item)
-                    if known:
-                        number = _as_integer(known)
-                    else:
-                        size = _dict_size(texts)
-                        new = _new_integer(size)
-                        if new and not _dict_set(texts, item, new):
-                            number = size
-                        _let_go(new)
+                    size[0] = -1
+                    text = _as_bytes(item, size.ctypes.data)
+                    if size[0] > _SHORT:
+                        number = _number_of(texts, item)
+                    elif size[0] >= 0:
+                        one, two = _word(text, 0, size[0]), _word(text, 8, size[0])
+                        three = _word(text, 16, size[0])
+                        mixed = ((one * _MIX + two) * _MIX + three) * _MIX
+                        slot = mixed >> np.uint64(64 - _SLOT_BITS)
+                        # A slot ends with the number and this mark, which is never 0.
+                        mark = np.uint64(size[0] + 1)
+                        if (
+                            (slots[slot, 0] == one)
+                            & (slots[slot, 1] == two)
+                            & (slots[slot, 2] == three)
+                            & (slots[slot, 3] & np.uint64(255) == mark)
+                        ):
+                            number = int(np.int64(slots[slot, 3] >> np.uint64(8)))
+                        else:
+                            number = _number_of(texts, item)
+                            slots[slot, 0], slots[slot, 1], slots[slot, 2] = one, two, three
+                            slots[slot, 3] = np.uint64(number) << np.uint64(8) | mark
             elif (item != true) & (item != false):
                 number = _as_integer(item)
             if not 0 <= number < 2**31:

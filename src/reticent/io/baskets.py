@@ -65,7 +65,7 @@ class Baskets:
         return np.diff(self.starts)
 
     @property
-    def table(self) -> Table:
+    def source_table(self) -> Table:
         """The source, for a caller that names one of its columns."""
         if self.source is None:
             raise InputError("A column is named, but these baskets have no columns.")

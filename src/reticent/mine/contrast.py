@@ -85,7 +85,7 @@ def emerging(
     reading = ignoring(reading, target)
     ours = everything = read_baskets(baskets, **reading)
     if target is not None:
-        positive = chosen_positive(everything.table.column(target), positive)  # type: ignore[assignment]
+        positive = chosen_positive(everything.source_table.column(target), positive)  # type: ignore[assignment]
         ours, theirs = map(everything.where, classes(everything, target, positive))
     elif against is not None:
         theirs = read_baskets(against, **reading)
@@ -113,7 +113,7 @@ def emerging(
 
 def classes(baskets: Baskets, target: str, positive: object) -> tuple[np.ndarray, np.ndarray]:
     """Which baskets are of the class of interest, and which of another."""
-    column = baskets.table.column(target)
+    column = baskets.source_table.column(target)
     sides = np.where(column.values.is_null().to_numpy(), -1, is_positive(column, positive))
     side = per_basket(baskets, column.name, sides.astype(np.int32)[column.codes])
     return side == 1, side == 0

@@ -14,5 +14,5 @@ def people_per_basket(baskets: Baskets, person: str | None, one_row_per_person: 
     """As `people_of`, with a basket in the place of a row."""
     if person is None:
         return people_of(Table(pl.DataFrame({"size": baskets.lengths})), None, one_row_per_person)
-    people = people_of(baskets.table, person, one_row_per_person)
+    people = people_of(baskets.source_table, person, one_row_per_person)
     return replace(people, codes=per_basket(baskets, person, people.codes))

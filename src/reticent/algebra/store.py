@@ -24,6 +24,7 @@ from reticent.algebra.steps import Step, walk
 from reticent.core.errors import InputError
 from reticent.handover.manifest import checksum
 from reticent.io.database import Database, Format
+from reticent.io.faults import MALFORMED, os_errors
 
 _INDEX = "index.sqlite"
 _FORMAT = Format(
@@ -110,7 +111,7 @@ class Store:
         with self._database.transaction() as connection:
             connection.executemany("DELETE FROM results WHERE folder = ?", zip(stale))
         for folder in stale:
-            if folder.isalnum():
+            if isinstance(folder, str) and folder.isalnum():
                 shutil.rmtree(self.folder / folder, ignore_errors=True)
         return len(stale)
 
@@ -132,7 +133,7 @@ class Store:
                     return _MISSING
                 frames.append(pl.read_parquet(content))
             return unpack(json.loads(value), frames)
-        except (OSError, ValueError, UnpackableError):
+        except (OSError, ImportError, UnpackableError, *MALFORMED):
             return _MISSING
 
     def _write(self, facts: dict[str, Any], packed: Any, frames: list[pl.DataFrame]) -> None:
@@ -142,7 +143,7 @@ class Store:
             folder.mkdir(0o700)
             for frame, file in zip(frames, files, strict=True):
                 file.touch(0o600)
-                with file.open("wb") as opened:
+                with os_errors(), file.open("wb") as opened:
                     frame.write_parquet(opened)
         except OSError as error:
             shutil.rmtree(folder, ignore_errors=True)
@@ -165,7 +166,11 @@ def _is_current(inputs: str, made_with: str, seen: dict[str, str | None]) -> boo
             seen[file] = state_of(Path(file)) if Path(file).exists() else None
         return seen[file]
 
-    return made_with == versions() and all(now(f) == was for f, was in json.loads(inputs).items())
+    try:
+        files = json.loads(inputs).items()
+    except MALFORMED:
+        return False
+    return made_with == versions() and all(now(file) == was for file, was in files)
 
 
 class Keeper:

@@ -1,6 +1,7 @@
 """The entry point: the list of commands, and errors turned into exit statuses."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -74,19 +75,38 @@ def run(arguments: Sequence[str]) -> int:
     return 0
 
 
+def _print_any_text() -> None:
+    """Files and pipes get UTF-8. A terminal gets escapes for the characters that it lacks."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+def _discard_output() -> None:
+    """Leave nothing for Python to flush."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def main() -> None:
     # Imports make many objects that live to the end; looking for garbage among them is wasted.
     gc.set_threshold(200_000)
     # A thread that comes back from Polars or NumPy should not wait long for its turn.
     sys.setswitchinterval(0.0003)
+    _print_any_text()
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
     except KeyboardInterrupt:
         status = 130
     except BrokenPipeError:
-        # The reader of our output has gone, as `head` does; leave nothing for Python to flush.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader of our output has gone, as `head` does.
+        _discard_output()
         status = 141
+    except OSError as error:
+        # Such as output that is sent to a file on a full disk.
+        _discard_output()
+        place = f" ({error.filename})" if error.filename else ""
+        print(f"reticent: {error.strerror or error}{place}.", file=sys.stderr)
+        status = InputError.exit_status
     gc.freeze()
     sys.exit(status)

@@ -3,8 +3,17 @@
 import math
 from collections.abc import Collection, Iterable
 from numbers import Real
+from typing import TypeGuard
 
 from reticent.core.errors import InputError, suggestion
+
+
+def is_finite_number(value: object) -> TypeGuard[Real]:
+    """Whether a float can hold it. A whole number can be too large for that."""
+    try:
+        return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    except OverflowError:
+        return False
 
 
 def require_number(
@@ -16,9 +25,9 @@ def require_number(
     above: float = -math.inf,
     whole: bool = False,
 ) -> None:
-    if isinstance(value, Real) and not isinstance(value, bool):
+    if is_finite_number(value):
         number = float(value)
-        in_range = math.isfinite(number) and least <= number <= most and number > above
+        in_range = least <= number <= most and number > above
         if in_range and (not whole or number.is_integer()):
             return
     limits = {"at least": least, "above": above, "at most": most}

@@ -15,7 +15,7 @@ from reticent.core.errors import InputError, PrivacyError
 from reticent.core.result import Result
 from reticent.dp.cost import Cost
 from reticent.dp.schema import Schema, SchemaLike
-from reticent.io.database import Database, Format
+from reticent.io.database import Database, Format, decoding
 from reticent.io.source import PathLike
 
 _FORMAT = Format(
@@ -74,20 +74,19 @@ class Ledger:
         if not isinstance(ledger, str | os.PathLike):
             raise InputError("`ledger` must be a Ledger or its path. Make one with Ledger.create.")
         path = Path(ledger).expanduser()
-        with Database(path, _FORMAT).reading() as connection:
-            granted = _granted(connection)
+        with Database(path, _FORMAT).reading() as connection, decoding():
             (stored,) = connection.execute("SELECT schema FROM budget").fetchone()
-        return cls(path.resolve(), Schema.read(json.loads(stored)), granted)
+            return cls(path.resolve(), Schema.read(dict(json.loads(stored))), _granted(connection))
 
     def statement(self) -> Statement:
-        with self._database.reading() as connection:
+        with self._database.reading() as connection, decoding():
             spent = _spent(connection)
             rows = connection.execute("SELECT * FROM charges ORDER BY id").fetchall()
-        table = pl.DataFrame(
-            [(*row[:3], *(float(Fraction(text)) for text in row[3:])) for row in rows],
-            schema={"charge": int, "time": str, "purpose": str, "epsilon": float, "delta": float},
-            orient="row",
-        )
+            table = pl.DataFrame(
+                [(*row[:3], *(float(_amount(text)) for text in row[3:])) for row in rows],
+                {"charge": int, "time": str, "purpose": str, "epsilon": float, "delta": float},
+                orient="row",
+            )
         return Statement(table, self.granted, spent)
 
     def require(self, cost: Cost) -> None:
@@ -111,7 +110,8 @@ class Ledger:
     def _require(self, connection: sqlite3.Connection, cost: Cost) -> None:
         if cost.epsilon <= 0 or cost.delta < 0:
             raise InputError(f"A charge must be positive; this one is {cost}.")
-        left = _granted(connection) - _spent(connection)
+        with decoding():
+            left = _granted(connection) - _spent(connection)
         if not left.covers(cost):
             raise PrivacyError(
                 f"The budget in {self.path.name} does not cover {cost}: what is left is {left}. "
@@ -126,10 +126,15 @@ def _texts(cost: Cost) -> tuple[str, str]:
     return str(cost.epsilon), str(cost.delta)
 
 
+def _amount(text: str) -> Fraction:
+    """Only as `_texts` spells it: `Fraction` would work out a damaged 1e1000000000 in full."""
+    return Fraction(*map(int, text.split("/")))
+
+
 def _granted(connection: sqlite3.Connection) -> Cost:
-    return Cost(*map(Fraction, connection.execute("SELECT epsilon, delta FROM budget").fetchone()))
+    return Cost(*map(_amount, connection.execute("SELECT epsilon, delta FROM budget").fetchone()))
 
 
 def _spent(connection: sqlite3.Connection) -> Cost:
     alike = connection.execute("SELECT count(*), epsilon, delta FROM charges GROUP BY 2, 3")
-    return sum((Cost(n * Fraction(e), n * Fraction(d)) for n, e, d in alike), Cost())
+    return sum((Cost(n * _amount(e), n * _amount(d)) for n, e, d in alike), Cost())

@@ -76,7 +76,7 @@ def listed_column(values: object) -> Listed:
     if all(type(value) is int and abs(value) < 2**63 for value in values):
         labels = pl.Series(values)
     else:
-        spelled = (v if isinstance(v, str) else as_text(pl.Series([v]))[0] for v in values)
+        spelled = (str(v) if type(v) in (str, int) else as_text(pl.Series([v]))[0] for v in values)
         labels = normalized(as_text(pl.Series(spelled, dtype=pl.String)), "NFC")
     if labels.has_nulls() or labels.is_duplicated().any():
         raise ValueError("`values` must differ from each other, and none may be empty")

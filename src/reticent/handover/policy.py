@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
@@ -168,7 +169,8 @@ class Policy(_Settings):
         return validated(cls, read_toml(path), Path(path).name)
 
     def __and__(self, other: "Policy") -> "Policy":
-        rules = [both for a in self.allow for b in other.allow if (both := _stricter(a, b))]
+        pairs = (_stricter(a, b) for a in self.allow for b in other.allow)
+        rules = list(islice(filter(None, pairs), MAX_POLICY_RULES + 1))
         if len(rules) > MAX_POLICY_RULES:
             raise InputError(f"Together the policies have more than {MAX_POLICY_RULES:,} rules.")
         return Policy(never=[*self.never, *outside(other.never, self.never)], allow=rules)

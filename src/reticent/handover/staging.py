@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reticent.core.errors import InputError
+from reticent.io.faults import os_errors
 
 SHARE, INTERNAL = "share", "internal"
 _ASIDE = ".unfinished-"
@@ -55,7 +56,8 @@ def staged(folder: Path, force: bool = False) -> Iterator[Stage]:
         stage = Stage(aside / "unchecked", aside / "evidence")
         stage.share.mkdir()
         stage.internal.mkdir(mode=0o700)
-        yield stage
+        with os_errors():
+            yield stage
         for file in stage.internal.iterdir():
             file.chmod(0o700 if file.is_dir() else 0o600)
         flush(aside)

@@ -1,5 +1,6 @@
 """Fitting any hierarchy to a column."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -120,7 +121,7 @@ def _resolve(wanted: object, column: str) -> Hierarchy:
     if isinstance(wanted, str) and builtin_named(wanted):
         return Hierarchy.builtin(wanted)
     path = Path(wanted)
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 - unlike Path's, it takes a name that is too long
         beside = [file.name for file in path.parent.glob(f"*{path.suffix}")] if path.suffix else []
         raise InputError(
             f"The hierarchy {str(wanted)!r} of column {column!r} is neither a built-in one nor a "

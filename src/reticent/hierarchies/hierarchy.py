@@ -1,18 +1,17 @@
 """The hierarchy that a user chooses: their own table of labels, or a built-in one."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from datetime import date
 from fractions import Fraction
 from itertools import pairwise
-from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Literal, Self, TypeAlias
 
 import polars as pl
 
+from reticent.core.arguments import is_finite_number
 from reticent.core.errors import InputError, listed, suggestion
 from reticent.core.limits import MAX_HIERARCHY_LEVELS
 from reticent.core.text import as_text, folded_name
@@ -32,6 +31,7 @@ BUILTINS: dict[str, tuple[str, ...]] = {
     "category": (),
 }
 """Each built-in hierarchy, and the options that it takes."""
+_NARROWEST = 1e-100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -131,7 +131,7 @@ def _spelled(cell: object) -> str:
 
 
 def _number(option: str, value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+    if not is_finite_number(value):
         raise InputError(f"{option} must be a number, not {value!r}.")
     return int(float(value)) if float(value).is_integer() else float(value)
 
@@ -152,6 +152,8 @@ def _widths(widths: object, whole: bool) -> tuple[float, ...]:
     sizes = tuple(_number("A width", width) for width in widths)
     if not 0 < len(sizes) <= MAX_HIERARCHY_LEVELS - 2 or min(sizes) <= 0:
         raise InputError(f"widths must hold 1 to {MAX_HIERARCHY_LEVELS - 2} numbers above 0.")
+    if min(sizes) < _NARROWEST:
+        raise InputError(f"A width must be at least {_NARROWEST:g}.")
     if whole and any(size % 1 for size in sizes):
         raise InputError("For dates, widths are whole numbers of years.")
     for finer, coarser in pairwise(sizes):

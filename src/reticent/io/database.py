@@ -6,10 +6,25 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from reticent.core.errors import InputError
+from reticent.io.faults import MALFORMED
 
 BUSY_SECONDS = 60.0
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    """Within a transaction, take a record that cannot be decoded for damage to the file."""
+    try:
+        yield
+    except MALFORMED:
+        raise _unreadable() from None
+
+
+def _unreadable() -> sqlite3.DatabaseError:
+    return sqlite3.DatabaseError("a record cannot be read")
 
 
 @dataclass(frozen=True)
@@ -32,15 +47,17 @@ class Database:
 
     @contextmanager
     def create(self) -> Iterator[sqlite3.Connection]:
-        """Make a new file, in one transaction with whatever the caller first writes to it."""
-        if not self._make_file():
-            raise InputError(f"{self.path} exists. Choose another name for the {self.format.name}.")
+        """Make a new file. It appears only with whatever the caller first writes to it."""
         try:
-            with self.transaction(create=True) as connection:
-                yield connection
-        except Exception:
-            self.path.unlink()
-            raise
+            with TemporaryDirectory(dir=self.path.parent, prefix=".reticent-") as aside:
+                draft = Database(Path(aside, self.path.name), self.format)
+                with draft.transaction(create=True) as connection:
+                    yield connection
+                placed = self._take_over(draft.path)
+        except OSError as error:
+            raise InputError(f"{self.path} cannot be written: {error.strerror}.") from None
+        if not placed:
+            raise InputError(f"{self.path} exists. Choose another name for the {self.format.name}.")
 
     @contextmanager
     def transaction(self, *, create: bool = False) -> Iterator[sqlite3.Connection]:
@@ -73,6 +90,16 @@ class Database:
         with self.transaction() as connection:
             yield connection
 
+    def _take_over(self, draft: Path) -> bool:
+        """Unlike a rename, a link never replaces a file that another process has just made."""
+        try:
+            os.link(draft, self.path)
+        except OSError:  # The name is taken, or this file system has no links.
+            if not self._make_file():
+                return False
+            draft.replace(self.path)
+        return True
+
     def _make_file(self) -> bool:
         try:
             os.close(os.open(self.path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
@@ -96,6 +123,9 @@ class Database:
                 for setting in ("synchronous = EXTRA", "fullfsync = ON", "trusted_schema = OFF"):
                     connection.execute(f"PRAGMA {setting}")
                 yield connection
+        except UnicodeDecodeError:
+            # SQLite's own complaint quotes the damaged bytes.
+            raise InputError(f"{self.path} {self._fault(_unreadable())}") from None
         except sqlite3.ProgrammingError:
             raise
         except sqlite3.DatabaseError as error:

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import logging
 import os
 import zlib
 from collections.abc import Iterator
@@ -17,6 +18,9 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 BLOCK_BYTES = 8 * 2**20
 FREELY_UNPACKED_BYTES = 128 * 2**20
+
+# Or it would print that characters were replaced, where we refuse the file.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def existing_file(path: PathLike) -> Path:

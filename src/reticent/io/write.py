@@ -4,6 +4,7 @@ import gzip
 import json
 from collections.abc import Collection, Iterator
 from datetime import datetime
+from io import BytesIO
 from itertools import chain
 from pathlib import Path
 from typing import IO, cast
@@ -13,6 +14,7 @@ import polars as pl
 from reticent.core.errors import InputError, listed
 from reticent.core.text import as_text
 from reticent.io.cells import categorical, is_plain, is_text, recode
+from reticent.io.faults import os_errors
 from reticent.io.records import lines_of, ragged_error, read_body, split_rows
 from reticent.io.source import PathLike, existing_file, is_utf8, raw_blocks, readable_as
 from reticent.io.typed_files import read_parquet
@@ -64,7 +66,7 @@ def write_table(frame: pl.DataFrame, path: PathLike, *, text_columns: Collection
     if kind == ".xlsx":
         _refuse_oversized(frame)
     try:
-        with path.open("wb") as file:
+        with os_errors(), path.open("wb") as file:
             _write(frame, file, kind)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror or error}.") from None
@@ -151,7 +153,7 @@ def _write(frame: pl.DataFrame, file: IO[bytes], kind: str) -> None:
     elif kind == ".json":
         file.write(frame.write_json().encode())
     elif kind == ".xlsx":
-        _write_xlsx(frame, file)
+        file.write(_as_xlsx(frame))
     elif kind.endswith(".gz"):
         # By default the header would tell the file's name and the time.
         with gzip.GzipFile("", "wb", 4, file, mtime=0) as zipped:
@@ -176,11 +178,11 @@ def _refuse_oversized(frame: pl.DataFrame) -> None:
             )
 
 
-def _write_xlsx(frame: pl.DataFrame, file: IO[bytes]) -> None:
+def _as_xlsx(frame: pl.DataFrame) -> memoryview:
     from xlsxwriter import Workbook
 
     # In memory, so that no copy of the rows lies in the temporary folder.
-    with Workbook(file, {"in_memory": True, "use_zip64": True}) as book:
+    with Workbook(packed := BytesIO(), {"in_memory": True, "use_zip64": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})
         sheet = book.add_worksheet("data")
         sheet.freeze_panes(1, 0)
@@ -197,6 +199,7 @@ def _write_xlsx(frame: pl.DataFrame, file: IO[bytes]) -> None:
                     write(row, place, cell, style)
                 elif row == frame.height:
                     sheet.write_blank(row, place, None, text)  # Marks where the table ends.
+    return packed.getbuffer()
 
 
 def _read_xlsx(path: Path) -> tuple[list[str], list[pl.Series]]:

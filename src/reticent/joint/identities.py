@@ -9,6 +9,7 @@ from typing import Self, TypeAlias
 from nacl.public import PrivateKey, PublicKey
 
 from reticent.core.errors import InputError
+from reticent.io.output import drafted
 from reticent.io.source import PathLike
 
 VERSION = 1
@@ -57,15 +58,16 @@ def identity(folder: PathLike) -> Identity:
     """
     made, folder = Identity(), Path(folder)
     try:
-        if folder.is_dir() and any(folder.iterdir()):
+        if folder.is_dir() and any(not p.name.startswith(".reticent-") for p in folder.iterdir()):
             raise InputError(f"{folder} is not empty. Choose a new folder for the identity.")
         folder.mkdir(0o700, parents=True, exist_ok=True)
-        secret = folder / "secret.txt"
-        secret.touch(0o600, exist_ok=False)
-        secret.write_text(_spelled(_SECRET, bytes(made.secret)) + "\n")
-        (folder / "public.txt").write_text(made.public + "\n")
     except OSError as error:
         raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
+    # The secret is in place first, so that nobody can pin a key that nobody holds.
+    with drafted(folder / "public.txt", force=False, endings=(".txt",)) as public:
+        public.write_text(made.public + "\n")
+        with drafted(folder / "secret.txt", force=False, endings=(".txt",)) as secret:
+            secret.write_text(_spelled(_SECRET, bytes(made.secret)) + "\n")
     return made
 
 

@@ -72,7 +72,13 @@ class Party:
     def announce(self, speaker: str, step: str, value: Any = None) -> Any:
         """What one holder says to all, as JSON."""
         if self.name != speaker:
-            return json.loads(bytes(self.channels[speaker].receive(step)))
+            try:
+                return json.loads(bytes(self.channels[speaker].receive(step)))
+            except (ValueError, RecursionError):
+                raise RunError(
+                    f"A message from {speaker!r} cannot be read. Check that all parties run the "
+                    "same version of Reticent."
+                ) from None
         for peer in self.others:
             self.channels[peer].send(step, json.dumps(value).encode())
         return value

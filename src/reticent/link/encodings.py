@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
@@ -16,6 +17,7 @@ from reticent.core.bits import Words
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_LINK_FIELDS, MAX_SUBLIST_BIGRAMS
 from reticent.handover.staging import SHARE
+from reticent.io.faults import MALFORMED
 from reticent.io.source import PathLike
 from reticent.link.bloom import FIELD_BITS, RECORD_BITS
 from reticent.link.fields import KINDS
@@ -111,7 +113,7 @@ class Encodings:
                 return encodings
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
-        except (zipfile.BadZipFile, ValueError, LookupError, TypeError, EOFError, RuntimeError):
+        except (zipfile.BadZipFile, EOFError, RuntimeError, SyntaxError, TokenError, *MALFORMED):
             pass
         raise InputError(
             f"{path} is damaged, or is not what `link encode` wrote. Ask for it again."

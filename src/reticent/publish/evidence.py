@@ -74,7 +74,7 @@ def read_records(internal: Path) -> Records:
 def intact(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, pl.exceptions.PolarsError):
+    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise InputError(f"{path} is missing or damaged. Restore it from a copy.") from None
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core.errors import InputError
-from reticent.io.write import write_table
+from reticent.io.output import drafted, save_table
 
 _RECIPE = """\
 data = "visits.csv"
@@ -92,8 +92,9 @@ def write_example(folder: Path, force: bool = False) -> Path:
         raise InputError(f"{taken[0]} already exists. Choose another folder, or use --force.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        recipe.write_text(_RECIPE, "utf-8")
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
-    write_table(hospital(), data)
+    with drafted(recipe, force=force, endings=(".toml",)) as draft:
+        draft.write_text(_RECIPE, "utf-8")
+        save_table(hospital(), data, force=force)
     return recipe

@@ -16,6 +16,7 @@ from reticent.engine.sessions import SparkLike, spark_session
 from reticent.handover.manifest import changed_files, checksum
 from reticent.handover.public_claim import README
 from reticent.handover.staging import INTERNAL, SHARE
+from reticent.io.faults import MALFORMED
 from reticent.publish.evidence import PARTS, TableRecord, earlier_sheet, read_records, shared_sheet
 from reticent.publish.parts import changed_share, recount_parts
 from reticent.publish.public_claim import read_public_claim
@@ -58,6 +59,15 @@ def verify(out_dir: str | PathLike[str], *, spark: SparkLike | None = None) -> V
         InputError: The folder holds no release.
     """
     folder = Path(out_dir)
+    try:
+        return _verified(folder, spark)
+    except MALFORMED as error:
+        raise InputError(
+            f"{folder} cannot be verified: its claim or its evidence is damaged. Do not share it."
+        ) from error
+
+
+def _verified(folder: Path, spark: SparkLike | None) -> Verification:
     share = folder / SHARE if (folder / SHARE).is_dir() else folder
     internal = folder / INTERNAL if share != folder and (folder / INTERNAL).is_dir() else None
     if other := other_job(share, internal):

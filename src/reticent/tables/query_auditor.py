@@ -22,12 +22,12 @@ from reticent.core.limits import MAX_AUDITOR_ENTRIES
 from reticent.core.result import Result
 from reticent.core.table import Table
 from reticent.core.unit import people_of
-from reticent.io.database import Database, Format
+from reticent.io.database import Database, Format, decoding
 from reticent.io.load import TableLike, load
 from reticent.report.words import count
 from reticent.tables.conditions import Where, chosen
 from reticent.tables.source import Amounts, read_amounts
-from reticent.tables.span import extended, isolates_someone, random_prime
+from reticent.tables.span import extended, is_modulus, isolates_someone, random_prime
 
 # Rows that agree in every public column are always summed together, so they are kept as one group.
 _SCHEMA = (
@@ -114,12 +114,15 @@ def audited_sum(
         PrivacyError: With the earlier answers, the sum would determine one person's value.
     """
     with Database(Path(auditor), _FORMAT).transaction() as file:
-        summed, unit, decimals, prime = _only_row(file, "SELECT * FROM settings")
-        labels, *blobs = _only_row(file, "SELECT * FROM groups")
-        owners, sizes, totals = map(_unpacked, blobs)
-        table = Table(pl.DataFrame(json.loads(labels)))
+        with decoding():
+            summed, unit, decimals, prime = _only_row(file, "SELECT * FROM settings")
+            labels, *blobs = _only_row(file, "SELECT * FROM groups")
+            owners, sizes, totals = map(_unpacked, blobs)
+            table = Table(pl.DataFrame(json.loads(labels)))
+            basis = _unpacked(*_only_row(file, "SELECT * FROM span")).reshape(-1, len(table))
+            if len(table) != len(owners) or not is_modulus(prime) or decimals not in range(400):
+                raise ValueError
         members = chosen(table, {} if where is None else where) & ~chosen(table, exclude or [])
-        basis = _unpacked(*_only_row(file, "SELECT * FROM span")).reshape(-1, len(table))
         wider = extended(basis, members.astype(np.int64), prime)
         if wider.size > MAX_AUDITOR_ENTRIES:
             raise PrivacyError("This auditor is full: it answers only what follows from the past.")
@@ -151,10 +154,10 @@ def audited_sum(
 
 def query_history(auditor: str | PathLike[str]) -> QueryHistory:
     """Every query put to an auditor, oldest first."""
-    with Database(Path(auditor), _FORMAT).reading() as file:
+    with Database(Path(auditor), _FORMAT).reading() as file, decoding():
         rows = file.execute("SELECT * FROM queries ORDER BY rowid").fetchall()
-    schema = {"time": pl.String, "condition": pl.String, "answered": pl.Int8}
-    return QueryHistory(pl.DataFrame(rows, schema, orient="row").cast({"answered": pl.Boolean}))
+        schema = {"time": pl.String, "condition": pl.String, "answered": pl.Int8}
+        return QueryHistory(pl.DataFrame(rows, schema, orient="row").cast({"answered": pl.Boolean}))
 
 
 def _only_row(file: sqlite3.Connection, query: str) -> tuple[Any, ...]:

@@ -16,8 +16,13 @@ def random_prime() -> int:
     """Below 2**31, so that a product fits 64 bits."""
     while True:
         candidate = 2**30 + secrets.randbelow(2**30)
-        if (candidate % np.arange(2, math.isqrt(candidate) + 1)).all():
+        if is_modulus(candidate):
             return candidate
+
+
+def is_modulus(number: int) -> bool:
+    """Whether it is a prime of 31 bits."""
+    return 2**30 <= number < 2**31 and bool((number % np.arange(2, math.isqrt(number) + 1)).all())
 
 
 def extended(basis: Ints, vector: Ints, prime: int) -> Ints:

@@ -1,6 +1,7 @@
 """The tables as people read them: one sheet each, with the last column's categories across."""
 
 from datetime import datetime
+from io import BytesIO
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -59,7 +60,7 @@ def cross_tables(source: Source, table: pl.DataFrame) -> list[Sheet]:
 
 
 def write_workbook(path: Path, sheets: list[Sheet], legend: str, decimals: int) -> None:
-    with Workbook(path, {"in_memory": True}) as book:
+    with Workbook(packed := BytesIO(), {"in_memory": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})
         text = {"num_format": "@"}
         figure = {"num_format": "#,##0" + ("." + "0" * decimals) * bool(decimals), "align": "right"}
@@ -88,6 +89,7 @@ def write_workbook(path: Path, sheets: list[Sheet], legend: str, decimals: int) 
                 for column, value in enumerate(values):
                     style = figure_styles[is_total or sheet.total_columns[column]]
                     page.write(3 + row, left + column, _typed(value), style)
+    path.write_bytes(packed.getbuffer())
 
 
 def reads_the_same(path: Path, sheets: list[Sheet]) -> bool:

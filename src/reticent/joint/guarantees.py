@@ -51,6 +51,10 @@ def _promises(job: Job, task: Task) -> list[str]:
             "That can show single rows: two rounds' sums differ by the rows that moved, so a row "
             "that moves alone shows its exact values. A `dealer` or `[noise]` prevents it."
         )
+    if job.task == "svm":
+        promises.append(
+            "The slopes of several rounds together may show a row that crosses the margin alone."
+        )
     if job.holds:
         promises.append(
             "Nobody is told which keys the holders have in common. But a holder knows its own "

@@ -1,7 +1,7 @@
 """A support vector machine with the squared hinge loss, learned from totals of its slope alone.
 
 Newton's method would take fewer rounds, but two of its matrices that differ by one row's crossing
-the margin would spell that row out. A row adds nothing to the slope as it crosses.
+the margin would spell that row out. Slopes tell less: a row adds nothing to one as it crosses.
 """
 
 from collections.abc import Callable

@@ -186,7 +186,7 @@ def restarts(
     # Joint holders must break ties alike, and the default sort's order depends on the processor.
     largest = np.argsort(-sizes, kind="stable")[: held.sum()]
     for empty, large in zip(np.flatnonzero(~held), largest, strict=False):
-        yield empty, large, random.normal(0, 1e-3, width)
+        yield int(empty), int(large), random.normal(0, 1e-3, width)
 
 
 def _given(start: ArrayLike, box: Box, k: int) -> Floats:

@@ -191,3 +191,8 @@ def test_the_command(reticent, tmp_path):
     assert "median" in reticent("summarize", data, "--profile").out
     assert "age < old" in reticent("summarize", data, "--suggest-hierarchy").out
     assert reticent("summarize", data, "--strategy", "priority").status == 2
+
+
+def test_a_profile_counts_spellings_together_as_a_cube_does():
+    found = rt.explore.profile({"city": ["Ulm", "ulm", "Ulm", "Nice", "Nice"], "none": [None] * 5})
+    assert found.select("distinct", "mode", "mode_count").rows() == [(2, "Ulm", 3), (0, None, None)]

@@ -13,9 +13,10 @@ from reticent.core.errors import InputError
 from reticent.core.limits import MAX_DEPENDENCY_COLUMNS
 from reticent.core.result import Result
 from reticent.core.table import Table
-from reticent.core.text import as_text
+from reticent.core.text import as_text, folded
 from reticent.explore.reading import Columns, chosen, coded, is_numbers, numbers_of
 from reticent.hierarchies.dates import looks_like_dates
+from reticent.hierarchies.sketch import commonest_spellings, distinct, rows_under
 from reticent.io.cells import is_plain
 from reticent.io.load import TableLike, load
 
@@ -58,8 +59,8 @@ def _profiled(table: Table, name: str) -> dict[str, Any]:
         values, counts = values.alias("value").value_counts().sort("value").get_columns()
     else:
         column = coded(table, name)
-        values = column.values.drop_nulls()
-        counts = pl.Series(column.counts[: len(values)])
+        leaves, _ = distinct(folded(column.values.drop_nulls()))
+        values, counts = commonest_spellings(column, leaves), pl.Series(rows_under(column, leaves))
         facts = {"kind": "date" if len(values) and looks_like_dates(column) else "text"}
     filled = int(counts.sum())
     if not filled:

@@ -102,12 +102,13 @@ def _doubts(step: Step, known: Mapping[str, Standing]) -> Iterator[str]:
             else 'may read anything; if it uses only its arguments, declare flow="derives"'
         )
     yield from _opaque(step)
+    trusted = step.operator.ours and not step.operator.reads_evidence
     for name, value in step.arguments.items():
         hint = step.operator.hints.get(name)
         is_file = isinstance(value, str | os.PathLike) and os.path.exists(value)  # noqa: PTH110
         if is_file and (wants_path(hint) or not isinstance(value, str)):
             yield f"reads a file, as {name}, that may hold private data"
-        for earlier in () if step.operator.ours else found(value, Step):
+        for earlier in () if trusted else found(value, Step):
             noisy = all(
                 o.operator.flow == "differential" for o in known[earlier.key].origins.values()
             )

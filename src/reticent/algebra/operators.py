@@ -60,6 +60,7 @@ class Operator:
     columns: Callable[["Step"], Columns] | None = None
     names: tuple[str, ...] = COLUMN_PARAMETERS
     reads_named: bool | Callable[["Step"], list[str]] = False
+    reads_evidence: bool = False
     mining: Mining | None = None
     version: str | None = None
     unread: tuple[str, ...] = ()
@@ -145,6 +146,8 @@ def operator(function: Any = None, /, **traits: Any) -> Any:
         names: The parameters that name columns of the data.
         reads_named: No other column is read, or a function that lists those that are. Otherwise
             a policy counts them all.
+        reads_evidence: Of a protected result, it shows more than the table. This is assumed of
+            every operator from outside the library.
         task: Its heading in the catalogue.
         data: The type of data that it is for, in the catalogue.
         mining: For a miner, what the optimizer may push into it.

@@ -12,6 +12,7 @@ from reticent.core.limits import MAX_BELIEF_GROUPS
 from reticent.io.lists import as_lists
 from reticent.mine.basket_patterns import braced
 from reticent.mine.occurring import Matches, OccurringPatterns
+from reticent.report.words import count
 from reticent.surprise.community_search import CommunitySearch
 from reticent.surprise.graph import Attribute, Graph, GraphLike, Node, Subgraph, read_graph
 from reticent.surprise.graph_model import GraphBeliefs
@@ -36,7 +37,7 @@ class Communities(OccurringPatterns[GraphLike]):
 
     def summary(self) -> str:
         return (
-            f"{self.table.height:,} subgraphs of a network of {self.total:,} nodes, for "
+            f"{count(self.table.height, 'subgraph')} of a network of {self.total:,} nodes, for "
             f"{self.beliefs.prior}."
         )
 

@@ -19,6 +19,7 @@ from importlib import import_module
 from pathlib import Path
 
 import numba
+import numpy as np
 
 import reticent as rt
 from reticent.cli.app import COMMANDS, run
@@ -29,6 +30,7 @@ _WARM = [
     *("reticent.algebra.sharing", "reticent.link.saving", "reticent.joint.running"),
     *("matplotlib.backends.backend_svg", "matplotlib.figure", "xlsxwriter"),
 ]
+_HANG_SECONDS = 1800
 _STEPS = {"os.mkdir", "os.rename", "os.link", "os.remove", "os.rmdir", "os.chmod", "open"}
 _STEPS |= {"sqlite3.connect"}
 
@@ -60,8 +62,6 @@ def _status(command):
     """A command line, or Python that starts with `rt.`."""
     if not command.startswith("rt."):
         return run(shlex.split(command))
-    import numpy as np
-
     try:
         eval(command, {"rt": rt, "np": np})
     except rt.ReticentError as error:
@@ -102,6 +102,7 @@ def _try(attempt, watcher):
 def _serve():
     for name in _WARM:
         import_module(name)
+    os.cpu_count = lambda: 2  # Each thread has a stack, which counts against a cap on memory.
     numba.njit(lambda: 0)()
     # A limit on the size of files must not cut a cached module short.
     sys.dont_write_bytecode = True
@@ -109,6 +110,7 @@ def _serve():
     for line in sys.stdin:
         if not (child := os.fork()):
             try:
+                signal.alarm(_HANG_SECONDS)
                 sys.addaudithook(watcher := _Watcher())
                 for attempt in json.loads(line):
                     print(json.dumps(_try(attempt, watcher)), flush=True)

@@ -1,7 +1,6 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -34,7 +33,6 @@ def in_child():
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         text=True,
-        start_new_session=True,
     ) as warm:
 
         def attempted(*attempts):
@@ -47,4 +45,3 @@ def in_child():
             return outcomes
 
         yield attempted
-        os.killpg(warm.pid, signal.SIGKILL)

@@ -7,7 +7,6 @@ import hashlib
 import json
 import random
 import re
-import shlex
 import shutil
 import signal
 import sqlite3
@@ -73,10 +72,8 @@ def test_no_command_is_left_out():
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_writer(name, in_child, tmp_path):
     chance, numbers = random.Random(name), count()
-    place = STORED.as_posix()
-    command = WRITERS[name].replace(
-        "@", place if WRITERS[name][:3] == "rt." else shlex.quote(place)
-    )
+    (tmp_path / "stored").symlink_to(STORED)
+    command = WRITERS[name].replace("@", "../stored")
 
     def attempt(**trouble):
         (folder := tmp_path / f"attempt-{next(numbers)}").mkdir()

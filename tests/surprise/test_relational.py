@@ -152,6 +152,14 @@ def test_a_plan_does_not_share_what_a_linked_file_may_hold(tmp_path):
         plan.share(tmp_path / "out")
 
 
+def test_letter_case_does_not_split_an_entity():
+    clean, typed = (
+        rt.surprise.relational_patterns({"*": [1, 2, 3, 4], "b": [first, "flu", "flu", "gout"]})
+        for first in ("flu", "Flu")
+    )
+    assert typed.table.equals(clean.table)
+
+
 def test_bad_input_is_refused():
     data = {"a": [1, 2], "b": [3, 4]}
     for message, options in {

@@ -13,7 +13,7 @@ from reticent.core.arrays import Ints
 from reticent.core.columns import Origin, encode
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_RELATIONAL_ENTITIES, MAX_RELATIONSHIP_TYPES
-from reticent.core.text import as_text
+from reticent.core.text import as_text, folded
 from reticent.hierarchies.fitting import fit
 from reticent.hierarchies.hierarchy import HierarchyLike
 from reticent.io.load import TableLike, load
@@ -54,7 +54,7 @@ class Database:
 def read_database(
     sources: Sequence[tuple[TableLike, Types | None]], taxonomies: Mapping[str, HierarchyLike]
 ) -> Database:
-    frames = [_read(*source) for source in sources]
+    frames = _respelled([_read(*source) for source in sources])
     types = tuple(dict.fromkeys(name for frame in frames for name in frame.columns))
     _require_linked(frames)
     for name in taxonomies:
@@ -97,10 +97,24 @@ def _read(data: TableLike, wanted: Types | None) -> pl.DataFrame:
     if not all(isinstance(name, str) and name for name in named):
         raise InputError("A type of entity is named by a text.")
     cells = {name: as_text(table.frame[table.resolve(column)]) for name, column in named.items()}
-    frame = load(pl.DataFrame(cells)).frame.drop_nulls().unique()
+    frame = load(pl.DataFrame(cells)).frame.drop_nulls()
     if frame.is_empty():
         raise InputError(f"No row of {table.origin.name} has a value in all of these columns.")
     return frame
+
+
+def _respelled(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:
+    """Values of a type that differ only as `Flu` and `flu` do get their commonest spelling."""
+    usual = {}
+    for name in {name for frame in frames for name in frame.columns}:
+        cells = pl.concat([frame[name] for frame in frames if name in frame.schema]).alias("value")
+        counted = cells.value_counts().sort("count", "value", descending=[True, False])
+        counted = counted.with_columns(key=folded(counted["value"]))
+        usual[name] = counted.select("value", usual=pl.col("value").first().over("key"))
+    return [
+        pl.DataFrame([cells.replace(*usual[cells.name]) for cells in frame]).unique()
+        for frame in frames
+    ]
 
 
 def _require_linked(frames: list[pl.DataFrame]) -> None:

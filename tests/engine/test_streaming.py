@@ -245,7 +245,7 @@ def test_missing_values_survive_steps_on_two_tables(step, small_blocks, single, 
         source = rt.source(first, one_row_per_person=True)
         return source.pipe(step, other=rt.source(second, one_row_per_person=True)).run()
 
-    run(*map(scan, frames)).write(tmp_path / "out")
+    run(*map(scan, frames)).save(tmp_path / "out")
     same_rows(pl.read_parquet(tmp_path / "out"), run(*frames))
 
 

@@ -30,7 +30,7 @@ def edit(out, name, old, new):
 )
 def test_tables_are_audited_again(reticent, tmp_path, protect, options):
     data = random_rows(1, (4, 3, 2), 40)
-    getattr(rt.tables, protect)(data, person="id", **options).write(tmp_path)
+    getattr(rt.tables, protect)(data, person="id", **options).save(tmp_path)
     assert rt.verify(tmp_path).complete
     assert "Verified in part" in reticent("verify", tmp_path / "share").out
     (tmp_path / "share/table.csv").write_text("edited")
@@ -40,7 +40,7 @@ def test_tables_are_audited_again(reticent, tmp_path, protect, options):
 @pytest.mark.parametrize(("value", "fault"), [("9", "narrow"), ("8", "source"), ("?", "neither")])
 def test_an_unsafe_table_fails_although_its_checksum_matches(tmp_path, value, fault):
     data = people_in([[1, 9], [9, 9]])
-    rt.tables.tabulate(data, by=["r", "c"], one_row_per_person=True).write(tmp_path)
+    rt.tables.tabulate(data, by=["r", "c"], one_row_per_person=True).save(tmp_path)
     edit(tmp_path, "table.csv", "r0,c1,x", f"r0,c1,{value}")
     with pytest.raises(rt.PrivacyError, match=fault):
         rt.verify(tmp_path)

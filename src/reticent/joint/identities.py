@@ -51,12 +51,12 @@ class Identity:
 IdentityLike: TypeAlias = Identity | PathLike
 
 
-def identity(folder: PathLike) -> Identity:
+def identity(out_dir: PathLike) -> Identity:
     """Make a key in a new folder: `public.txt` is for the others, `secret.txt` for nobody.
 
     An existing identity is never replaced, since other parties may have pinned it.
     """
-    made, folder = Identity(), Path(folder)
+    made, folder = Identity(), Path(out_dir)
     try:
         if folder.is_dir() and any(not p.name.startswith(".reticent-") for p in folder.iterdir()):
             raise InputError(f"{folder} is not empty. Choose a new folder for the identity.")

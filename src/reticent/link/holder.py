@@ -67,11 +67,11 @@ class Encoding(Result):
 
         return frequency_attack(self.share, self.fields, self.source_rows)
 
-    def save(self, folder: PathLike, *, force: bool = False) -> None:
+    def save(self, out_dir: PathLike, *, force: bool = False) -> None:
         """Write `share/` for the linker, and `internal/` with the tokens' ids and a report."""
         from reticent.link.saving import save_encoding
 
-        save_encoding(self, Path(folder), force)
+        save_encoding(self, Path(out_dir), force)
 
 
 EncodingsLike: TypeAlias = Encodings | Encoding | PathLike

@@ -80,6 +80,8 @@ def interval_privacy(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EntropyPrivacy(Result):
+    """How uncertain a value is, before and after its noisy copy is seen."""
+
     table: pl.DataFrame
     privacy: float
     """2^h(X): the width of an even spread that is as uncertain as the true values."""

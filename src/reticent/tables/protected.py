@@ -27,8 +27,8 @@ class ProtectedTable(Result):
     def summary(self) -> str:
         return "\n".join([self.headline, *self.notes])
 
-    def write(self, folder: str | PathLike[str], *, force: bool = False) -> None:
+    def save(self, out_dir: str | PathLike[str], *, force: bool = False) -> None:
         """Write `share/` and `internal/`, which appear only once they are read back and audited."""
         from reticent.tables.writing import write_folder
 
-        write_folder(self, Path(folder), force)
+        write_folder(self, Path(out_dir), force)

@@ -12,7 +12,7 @@ from reticent.core.arrays import Codes, Ints, Mask
 from reticent.core.columns import Encoded
 from reticent.core.errors import InputError, listed
 from reticent.core.table import Table
-from reticent.core.text import as_text, folded, folded_name, meaning
+from reticent.core.text import as_text, folded, folded_name
 from reticent.explore.reading import coded
 from reticent.hierarchies.fitting import fit
 from reticent.hierarchies.hierarchy import Hierarchy, HierarchyLike
@@ -56,13 +56,11 @@ class Dimension:
         """Which leaves lie under one of the wanted labels."""
         several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
         rung = self.rungs[level]
-        known = as_text(rung.labels)
+        # One rule for all labels: a fallback would let one row decide which others are kept.
+        known = folded(as_text(rung.labels))
         found = np.zeros(len(known), np.bool_)
         for label in wanted if several else [wanted]:  # type: ignore[attr-defined]
-            text = as_text(pl.Series([label]))
-            same = known.eq_missing(text)
-            if not same.any():
-                same = meaning(known).eq_missing(meaning(text))
+            same = known.eq_missing(folded(as_text(pl.Series([label]))))
             if not same.any():
                 dates = ", such as 2024-01-31," * (self.kind == "date" and not level)
                 raise InputError(

@@ -71,6 +71,13 @@ def _signature(function: Any, *, skip: int = 0) -> str:
     return str(signature.replace(parameters=bare[skip:], return_annotation=signature.empty))
 
 
+def _has_plain_defaults(made: type) -> bool:
+    """Whether a class has a constructor of ours whose signature can be printed."""
+    if is_dataclass(made):
+        return all(field.default_factory is MISSING for field in fields(made))
+    return inspect.isfunction(vars(made).get("__init__"))
+
+
 def _entry(name: str, value: Any) -> str:
     said = first_paragraph(value.__doc__)
     if not inspect.isclass(value):
@@ -81,9 +88,7 @@ def _entry(name: str, value: Any) -> str:
     if issubclass(value, Result) and is_dataclass(value):
         held = [field.name for field in fields(value) if field.repr and field.name[0] != "_"]
         head = f"`{name}`, a result with {', '.join(f'`{each}`' for each in held)}"
-    elif (
-        is_dataclass(value) and all(field.default_factory is MISSING for field in fields(value))
-    ) or (inspect.isfunction(vars(value).get("__init__")) and not is_dataclass(value)):
+    elif _has_plain_defaults(value):
         head = f"`{name}{_signature(value)}`"
     else:
         head = f"`{name}`"

@@ -57,9 +57,9 @@ class Large:
             lambda block: pl.DataFrame([_tidy(cells, missing) for cells in block])
         )
 
-    def write(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, out_dir: str | os.PathLike[str]) -> None:
         """Write the rows, unprotected, to a new folder of Parquet files that only you can read."""
-        write_folder(self.stored(self.columns), self.header.frame, Path(folder).expanduser())
+        write_folder(self.stored(self.columns), self.header.frame, Path(out_dir).expanduser())
 
     def __repr__(self) -> str:
         where = "streamed" if self.spark is None else "on Spark"

@@ -1,11 +1,11 @@
 """Which results may be shared. Whatever no rule here vouches for is private."""
 
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from reticent.algebra.kinds import has_guarantee, wants_path, wants_whole
+from reticent.algebra.kinds import has_guarantee, wants_whole
+from reticent.algebra.outside import outside_data
 from reticent.algebra.settings import unsettled
 from reticent.algebra.sources import SOURCE
 from reticent.algebra.steps import GIVEN, Body, Step, found, walk
@@ -102,12 +102,10 @@ def _doubts(step: Step, known: Mapping[str, Standing]) -> Iterator[str]:
             else 'may read anything; if it uses only its arguments, declare flow="derives"'
         )
     yield from _opaque(step)
+    yield from outside_data(step)
     trusted = step.operator.ours and not step.operator.reads_evidence
     for name, value in step.arguments.items():
         hint = step.operator.hints.get(name)
-        is_file = isinstance(value, str | os.PathLike) and os.path.exists(value)  # noqa: PTH110
-        if is_file and (wants_path(hint) or not isinstance(value, str)):
-            yield f"reads a file, as {name}, that may hold private data"
         for earlier in () if trusted else found(value, Step):
             noisy = all(
                 o.operator.flow == "differential" for o in known[earlier.key].origins.values()

@@ -78,8 +78,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
     "surprise.backbone": _derives("mine", "graphs"),
     "surprise.connecting_trees": _derives("mine", "graphs"),
     "surprise.cohesive_subgraphs": _derives("mine", "graphs", names=()),
-    # Private, since a plan cannot tell what the tables in `linked` hold.
-    "surprise.relational_patterns": {"task": "mine", "data": "linked tables", "names": ()},
+    "surprise.relational_patterns": _derives("mine", "linked tables", names=()),
     "surprise.projection": _derives("mine", "vectors"),
     "surprise.graph_projection": _derives("mine", "vectors"),
     "surprise.conditional_tsne": _derives("mine", "vectors"),

@@ -156,7 +156,9 @@ def files_of(step: Step) -> list[Path]:
     def texts(value: Any) -> Iterable[Any]:
         if isinstance(value, list | tuple):
             return (text for item in value for text in texts(item))
-        return [value] if isinstance(value, str | os.PathLike) and str(value) else []
+        if isinstance(value, str) and value:
+            return [os.path.expanduser(value)]  # noqa: PTH111 - Path's own raises for "~$a.xlsx"
+        return [Path(os.path.expanduser(value))] if isinstance(value, os.PathLike) else []  # noqa: PTH111
 
     files = []
     for text in texts(outline(list(step.arguments.values()), lambda _: None)):

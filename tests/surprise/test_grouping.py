@@ -29,7 +29,7 @@ def test_each_clustering_adds_to_the_last():
     )
     assert last.labels.name == "cluster_2"
     assert max(agreement(last.labels, first), agreement(last.labels, second)) < 0.05
-    assert other.figure().svg()
+    assert rt.surprise.figure(other).svg()
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -65,7 +65,7 @@ def test_planted_biclusters_are_found_until_they_are_known(tmp_path):
         for rows in found.table["rows"]
     )
     assert told.sample().shape == (149, 40)
-    assert found.figure().svg()
+    assert rt.surprise.figure(found).svg()
 
 
 def test_cells_meet_their_moments_and_a_tiny_bicluster_is_the_best_of_all():

@@ -51,7 +51,7 @@ def test_a_planted_path_is_the_best_tree_until_it_is_known(hubs, tmp_path):
     assert undirected(found.patterns[0].pairs.tolist()) <= undirected(
         found.beliefs.sample().tolist()
     )
-    assert found.figure().svg()
+    assert rt.surprise.figure(found).svg()
 
 
 @given(st.integers(0, 10_000), st.booleans())
@@ -78,7 +78,7 @@ def test_the_backbone_holds_a_planted_path_until_it_is_known(hubs):
     assert not undirected(PATH) & undirected(again.select("source", "target").rows())
     assert again.height == found.table.height - 3
     assert rt.surprise.backbone(hubs, beliefs=found.beliefs).table.is_empty()
-    assert found.figure().svg()
+    assert rt.surprise.figure(found).svg()
 
 
 @given(TINY, st.integers(0, 2))
@@ -119,7 +119,7 @@ def test_a_planted_district_is_found_until_it_is_known(tmp_path):
     assert told.information(found.patterns[0]) == 0
     again = rt.surprise.cohesive_subgraphs(edges, counts=counts, top=1, beliefs=told).table
     assert again["interestingness"][0] < row["interestingness"] / 2
-    assert found.figure().svg()
+    assert rt.surprise.figure(found).svg()
     plain = rt.surprise.cohesive_subgraphs(edges, counts=counts, top=1, prior="columns").table
     assert plain["nodes"][0].to_list() == district
 

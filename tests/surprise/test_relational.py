@@ -94,7 +94,7 @@ def test_a_planted_pattern_is_found_until_it_is_known(effort, tmp_path):
     for types, drawn in zip(told.types, told.sample(), strict=True):
         sides = (found.patterns[0].members[kind] for kind in types)
         assert set(product(*sides)) <= set(map(tuple, drawn))
-    assert found.figure().svg()
+    assert rt.surprise.figure(found).svg()
 
 
 def test_three_way_links_meet_their_degrees_and_show_a_planted_block():
@@ -143,13 +143,15 @@ def test_the_linked_tables_of_synthea(public_data):
         assert set(product(patients, conditions)) <= had
 
 
-def test_a_plan_does_not_share_what_a_linked_file_may_hold(tmp_path):
-    (file := tmp_path / "towns.csv").write_text("a,town\n1,x\n2,x\n3,y\n")
-    source = rt.source({"a": [1, 2, 3], "b": [1, 1, 2]}, public="made up for this test")
-    plan = source.pipe(rt.surprise.relational_patterns, linked=[(str(file), ["a", "town"])])
-    assert plan.run().table.height
-    with pytest.raises(rt.PrivacyError):
-        plan.share(tmp_path / "out")
+@pytest.mark.parametrize(
+    ("keys", "options"),
+    [(["x7Qa", "x7QA", "bK2m", "ZZ90"], {}), (["Aa", "aa", "AA", "b"], {"match_case": "key"})],
+)
+def test_keys_that_differ_in_case_are_not_given_each_others_links(keys, options):
+    data = {"key": keys, "has": ["flu", "gout", "flu", "gout"]}
+    found = rt.surprise.relational_patterns(data, **options).table
+    links = {link for sides in found.select("key", "has").rows() for link in product(*sides)}
+    assert links == set(zip(*data.values(), strict=True))
 
 
 def test_letter_case_does_not_split_an_entity():

@@ -45,7 +45,7 @@ def test_information_is_the_rise_in_log_density():
         for start in starts
     )
     assert found.table["information"].sum() == pytest.approx((after - before) / np.log(2))
-    assert found.figure().svg()
+    assert rt.surprise.figure(found).svg()
 
 
 def test_no_window_covers_a_gap():

@@ -3,6 +3,7 @@ from .beliefs import load_beliefs as load_beliefs
 from .community_mining import Communities as Communities
 from .community_mining import communities as communities
 from .discretion import Discreet as Discreet
+from .drawable import Drawable as Drawable
 from .embedding.conditional import Embedding as Embedding
 from .embedding.conditional import embed as embed
 from .graph import Graph as Graph

@@ -1,8 +1,11 @@
 """A figure for each kind of surprise."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from inspect import signature
+from typing import Any
 
 import numpy as np
+import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.image import AxesImage
@@ -13,6 +16,7 @@ from reticent.core.errors import InputError
 from reticent.report.figures import FAINT, INK, MUTED, PALETTE, SEQUENTIAL, Chart
 from reticent.surprise.community_mining import Communities
 from reticent.surprise.discretion import Discreet
+from reticent.surprise.drawable import Drawable
 from reticent.surprise.exposure import WORDS
 from reticent.surprise.graph_model import GraphBeliefs
 from reticent.surprise.subgroup_mining import SurprisingSubgroups
@@ -22,13 +26,31 @@ _PATTERNS, _LINES, _LABELS, _CELLS = 12, 60, 150, 1000
 _COLOURS = [*PALETTE[:7], "#7B3294", "#8C510A", "#A6D854", "#1B3A6B", "#FB9A99"]
 
 
-def figure(found: Tiles | Communities | SurprisingSubgroups | Discreet) -> Chart:
-    """Draw the first twelve tiles, subgraphs or subgroups; or the trade-off of a release."""
+def figure(
+    found: Tiles | Communities | SurprisingSubgroups | Discreet | Drawable,
+    *,
+    colour: str | pl.Series | Ints | Sequence[Any] | Mapping[Any, Any] | None = None,
+    step: int | None = None,
+) -> Chart:
+    """Draw the first patterns of a result, the points of a view, or the trade-off of a release.
+
+    Args:
+        found: The result of a miner, projection or embedding in `rt.surprise`.
+        colour: For a view, a column or a label for each row. For an embedding, an attribute or a
+            dict from node to value.
+        step: For relational patterns, the one to draw. By default the first.
+    """
+    options = {name: at for name, at in (("colour", colour), ("step", step)) if at is not None}
+    taken = signature(found._figure).parameters if isinstance(found, Drawable) else ()
+    if unused := [name for name in options if name not in taken]:
+        raise InputError(f"A figure of {type(found).__name__} takes no {unused[0]}. Leave it out.")
+    if isinstance(found, Drawable):
+        return found._figure(**options)
     if isinstance(found, Discreet):
         draw_tradeoff((chart := Chart()).panel(), found)
         return chart
     if not isinstance(found, Tiles | Communities | SurprisingSubgroups):
-        raise InputError("Give the result of tiles, communities, subgroups or a discreet miner.")
+        raise InputError("Give the result of a miner, projection or embedding in rt.surprise.")
     if found.table.is_empty():
         raise InputError("No pattern was found, so there is nothing to draw.")
     steps = (found.table["step"].head(_PATTERNS) - 1).to_list()

@@ -12,9 +12,9 @@ from reticent.core.arguments import require_number
 from reticent.core.arrays import Floats, Ints, Mask
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_EMBEDDING_DIMENSIONS, MAX_EMBEDDING_STEPS
-from reticent.core.result import Result
 from reticent.surprise.beliefs import generator
 from reticent.surprise.community_mining import prepared
+from reticent.surprise.drawable import Drawable
 from reticent.surprise.embedding.fitting import CERTAIN, DECAY, LIFT, fit_points
 from reticent.surprise.graph import Attribute, Graph, GraphLike, Node, read_graph
 from reticent.surprise.graph_model import GraphBeliefs
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Embedding(Result):
+class Embedding(Drawable):
     """`table` has each node's `id` and its coordinates `x1`, `x2` and so on."""
 
     table: pl.DataFrame
@@ -68,7 +68,7 @@ class Embedding(Result):
         best = np.argsort(-chances, stable=True)[: require_top(top)]
         return pl.DataFrame({"id": self.graph.ids.gather(others[best]), "chance": chances[best]})
 
-    def figure(self, colour: Attribute | None = None) -> "Chart":
+    def _figure(self, colour: Attribute | None = None) -> "Chart":
         """The points along their two principal axes, coloured by an attribute."""
         from reticent.surprise.views.scatter import scatter_chart
 

@@ -15,10 +15,10 @@ from reticent.core.arguments import require_number
 from reticent.core.arrays import Floats, Ints
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_NODE_KINDS, MAX_SURPRISE_CELLS
-from reticent.core.result import Result
 from reticent.io.load import TableLike
 from reticent.mine.features import Columns
 from reticent.surprise.beliefs import BIT, generator
+from reticent.surprise.drawable import Drawable
 from reticent.surprise.value_model import Location, ValueBeliefs
 from reticent.surprise.views.points import (
     Labels,
@@ -36,7 +36,7 @@ _STARTS, _TRIAL_ROUNDS, _MOST_ROUNDS, _MOST_SINGLE_MOVES = 10, 10, 100, 2_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AlternativeClusters(Result):
+class AlternativeClusters(Drawable):
     """`table` is the data with each row's `cluster`; the largest is 0."""
 
     table: pl.DataFrame
@@ -55,7 +55,7 @@ class AlternativeClusters(Result):
             f"{self.information:,.0f} bits to {self.beliefs.prior}."
         )
 
-    def figure(self) -> "Chart":
+    def _figure(self) -> "Chart":
         """The clusters, in the data less what was known."""
         from reticent.surprise.views.scatter import scatter_chart
 

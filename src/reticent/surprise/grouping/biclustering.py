@@ -12,10 +12,10 @@ from reticent.core.arguments import require_number
 from reticent.core.arrays import Floats, Ints
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_SURPRISE_CELLS
-from reticent.core.result import Result
 from reticent.io.load import TableLike
 from reticent.mine.features import Columns
 from reticent.surprise.beliefs import generator
+from reticent.surprise.drawable import Drawable
 from reticent.surprise.grouping.cell_model import Bicluster, CellBeliefs, cell_beliefs, sum_surprise
 from reticent.surprise.ranking import require_beliefs, require_top, shown
 from reticent.surprise.views.points import Points, read_points
@@ -29,7 +29,7 @@ _FEWEST_COLUMNS = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Biclusters(Result):
+class Biclusters(Drawable):
     """`table` has each one's `rows` by position, `columns`, standardized `mean` and measures."""
 
     table: pl.DataFrame
@@ -43,7 +43,7 @@ class Biclusters(Result):
             f"{self.table.height:,} biclusters of {self.points.words()}, for {self.beliefs.prior}."
         )
 
-    def figure(self) -> "Chart":
+    def _figure(self) -> "Chart":
         """The matrix, with the first three biclusters brought together and framed."""
         from reticent.surprise.grouping.heatmap import biclusters_chart
 

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from reticent.core.arguments import require_number
 from reticent.core.errors import InputError
-from reticent.core.result import Result
+from reticent.surprise.drawable import Drawable
 from reticent.surprise.graph import Attribute, Graph, GraphLike, Node, read_graph
 from reticent.surprise.graph_model import GraphBeliefs
 from reticent.surprise.graph_priors import GraphPrior
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Backbone(Result):
+class Backbone(Drawable):
     """`table` has each edge's `source`, `target`, `information`, and whether it is `spanning`."""
 
     table: pl.DataFrame
@@ -37,7 +37,7 @@ class Backbone(Result):
             f"{self.table['information'].sum():,.0f} bits to {self.beliefs.prior}."
         )
 
-    def figure(self) -> "Chart":
+    def _figure(self) -> "Chart":
         """The backbone over the other edges, around its most surprising one."""
         from reticent.surprise.networks.diagrams import backbone_chart
 

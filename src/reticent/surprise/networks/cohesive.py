@@ -11,10 +11,10 @@ from reticent.core.arguments import names, require_choice, require_number
 from reticent.core.arrays import Floats
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_BELIEF_COLUMNS, MAX_TREE_DEPTH
-from reticent.core.result import Result
 from reticent.core.table import Table
 from reticent.io.load import TableLike
 from reticent.mine.features import holds_numbers, numbers, read_table
+from reticent.surprise.drawable import Drawable
 from reticent.surprise.graph import Graph, GraphLike, read_graph
 from reticent.surprise.networks.cohesive_search import CohesiveSearch, hop_balls
 from reticent.surprise.networks.count_model import CountBeliefs, Exceptional, count_beliefs
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CohesiveSubgraphs(Result):
+class CohesiveSubgraphs(Drawable):
     """`table` has each subgraph's `nodes`, its `high` and `low` attributes, and its measures.
 
     The nodes are all those within `radii` edges of each of the `centres`, but the `exceptions`.
@@ -43,7 +43,7 @@ class CohesiveSubgraphs(Result):
             f"for {self.beliefs.prior}."
         )
 
-    def figure(self) -> "Chart":
+    def _figure(self) -> "Chart":
         """The first six subgraphs, in the part of the network around them."""
         from reticent.surprise.networks.diagrams import subgraphs_chart
 

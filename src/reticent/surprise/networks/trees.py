@@ -11,7 +11,7 @@ from reticent.core.arguments import require_number
 from reticent.core.arrays import Ints
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_TREE_DEPTH, MAX_TREE_NODES
-from reticent.core.result import Result
+from reticent.surprise.drawable import Drawable
 from reticent.surprise.graph import Attribute, Graph, GraphLike, Node, read_graph
 from reticent.surprise.graph_model import GraphBeliefs
 from reticent.surprise.graph_priors import GraphPrior
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ConnectingTrees(Result):
+class ConnectingTrees(Drawable):
     """`table` has each tree's `root`, its edges as `parents` and `children`, and its measures."""
 
     table: pl.DataFrame
@@ -40,7 +40,7 @@ class ConnectingTrees(Result):
             f"{self.beliefs.prior}."
         )
 
-    def figure(self) -> "Chart":
+    def _figure(self) -> "Chart":
         """The first four trees, with the chosen nodes marked."""
         from reticent.surprise.networks.diagrams import trees_chart
 

@@ -52,13 +52,17 @@ class Database:
 
 
 def read_database(
-    sources: Sequence[tuple[TableLike, Types | None]], taxonomies: Mapping[str, HierarchyLike]
+    sources: Sequence[tuple[TableLike, Types | None]],
+    taxonomies: Mapping[str, HierarchyLike],
+    match_case: Sequence[str] = (),
 ) -> Database:
-    frames = _respelled([_read(*source) for source in sources])
+    frames = _respelled([_read(*source) for source in sources], match_case)
     types = tuple(dict.fromkeys(name for frame in frames for name in frame.columns))
     _require_linked(frames)
     for name in taxonomies:
         require_choice("A key of taxonomies", name, types)
+    for name in match_case:
+        require_choice("A type in match_case", name, types)
     labels: list[str] = []
     starts, broader, meanings = [0], [], {}
     for name in types:
@@ -103,18 +107,26 @@ def _read(data: TableLike, wanted: Types | None) -> pl.DataFrame:
     return frame
 
 
-def _respelled(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:
+def _respelled(frames: list[pl.DataFrame], match_case: Sequence[str]) -> list[pl.DataFrame]:
     """Values of a type that differ only as `Flu` and `flu` do get their commonest spelling."""
     usual = {}
     for name in {name for frame in frames for name in frame.columns}:
         cells = pl.concat([frame[name] for frame in frames if name in frame.schema]).alias("value")
         counted = cells.value_counts().sort("count", "value", descending=[True, False])
-        counted = counted.with_columns(key=folded(counted["value"]))
+        values = counted["value"]
+        exact = name in match_case or _are_mixed_case_codes(values)
+        counted = counted.with_columns(key=values if exact else folded(values))
         usual[name] = counted.select("value", usual=pl.col("value").first().over("key"))
     return [
         pl.DataFrame([cells.replace(*usual[cells.name]) for cells in frame]).unique()
         for frame in frames
     ]
+
+
+def _are_mixed_case_codes(values: pl.Series) -> bool:
+    """Keys such as `x7Qa` tell entities apart by case. Few words have a capital after a small."""
+    codes = values.filter(values.str.contains(r"^\S*[a-z][0-9]*[A-Z]\S*$"))
+    return 4 * folded(codes).n_unique() > max(folded(values).n_unique(), 4)
 
 
 def _require_linked(frames: list[pl.DataFrame]) -> None:

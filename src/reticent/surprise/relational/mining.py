@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from reticent.core.arguments import require_choice, require_number
+from reticent.core.arguments import names, require_choice, require_number
 from reticent.core.arrays import Floats, Ints
 from reticent.core.errors import InputError, listed
 from reticent.core.progress import progress
-from reticent.core.result import Result
 from reticent.hierarchies.hierarchy import HierarchyLike
 from reticent.io.load import TableLike
+from reticent.surprise.drawable import Drawable
 from reticent.surprise.lazy import leaders
 from reticent.surprise.ranking import measures, require_beliefs, require_top
 from reticent.surprise.relational.database import Database, Types, read_database
@@ -30,7 +30,7 @@ _TESTS = 5_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RelationalPatterns(Result):
+class RelationalPatterns(Drawable):
     """`table` has a list of entities for each type, and each pattern's measures."""
 
     table: pl.DataFrame
@@ -49,7 +49,7 @@ class RelationalPatterns(Result):
             f"{self.beliefs.prior}."
         )
 
-    def figure(self, step: int = 1) -> "Chart":
+    def _figure(self, step: int = 1) -> "Chart":
         """One pattern: a column of entities for each type, and the links between them."""
         from reticent.surprise.relational.diagram import pattern_chart
         from reticent.surprise.views.scatter import require_some
@@ -67,6 +67,7 @@ def relational_patterns(
     linked: Sequence[tuple[TableLike, Types]] = (),
     taxonomies: Mapping[str, HierarchyLike] | None = None,
     at_least: Mapping[str, int] | None = None,
+    match_case: str | Sequence[str] = (),
     top: int = 10,
     effort: float = 1,
     beliefs: RelationalBeliefs | None = None,
@@ -79,6 +80,7 @@ def relational_patterns(
         linked: Further relationships, each a table and its columns. Types of one name are one.
         taxonomies: For a type, a hierarchy whose labels are entities too.
         at_least: For a type, the fewest entities of it in a pattern.
+        match_case: Types in which `Aa` and `aa` differ. Keys such as `x7Qa` always do.
         top: The number of patterns, each found given those before it.
         effort: Multiplies the work after which the search turns from exhaustive to greedy.
         beliefs: The `beliefs` of an earlier result. By default the analyst knows the degrees.
@@ -90,7 +92,7 @@ def relational_patterns(
         raise InputError('Give linked as a list of pairs, as in [("b.csv", ["id", "town"])].')
     if not all(isinstance(given, Mapping | None) for given in (taxonomies, at_least)):
         raise InputError("taxonomies and at_least are dicts, whose keys name types of entity.")
-    database = read_database([(data, columns), *linked], taxonomies or {})
+    database = read_database([(data, columns), *linked], taxonomies or {}, names(match_case))
     if taken := set(database.types) & set(measures([], []).columns):
         raise InputError(f"A type cannot be named {listed(taken)}. Give it another name in a dict.")
     for name, count in (at_least := at_least or {}).items():

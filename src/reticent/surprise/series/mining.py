@@ -10,9 +10,9 @@ import polars as pl
 from reticent.core.arguments import require_number
 from reticent.core.arrays import Floats
 from reticent.core.errors import InputError
-from reticent.core.result import Result
 from reticent.io.load import TableLike
 from reticent.mine.features import holds_numbers, numbers, read_table
+from reticent.surprise.drawable import Drawable
 from reticent.surprise.ranking import require_beliefs, require_top
 from reticent.surprise.series.model import Motif, SeriesBeliefs, series_beliefs
 from reticent.surprise.series.search import SEED_WINDOWS, motifs_of
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SeriesMotifs(Result):
+class SeriesMotifs(Drawable):
     """`table` has each motif's `starts` as positions, `count`, template and `information`."""
 
     table: pl.DataFrame
@@ -37,7 +37,7 @@ class SeriesMotifs(Result):
             f"{self.beliefs.prior}."
         )
 
-    def figure(self) -> "Chart":
+    def _figure(self) -> "Chart":
         """The series with the first four motifs marked, and their windows laid over each other."""
         from reticent.surprise.series.traces import motifs_chart
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core.arrays import Floats
-from reticent.core.result import Result
+from reticent.surprise.drawable import Drawable
 from reticent.surprise.views.points import Labels, Points
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class View(Result):
+class View(Drawable):
     """`table` is the data with the coordinates `view_x` and `view_y`. A notebook draws them."""
 
     table: pl.DataFrame
@@ -29,7 +29,7 @@ class View(Result):
     def summary(self) -> str:
         return f"A view of {self.points.words()}, for {self.analyst}."
 
-    def figure(self, colour: Labels | None = None) -> "Chart":
+    def _figure(self, colour: Labels | None = None) -> "Chart":
         """The rows as points, coloured by a column or by a label for each row."""
         from reticent.surprise.views.scatter import scatter_chart
 
@@ -43,7 +43,7 @@ class View(Result):
         return None
 
     def _repr_html_(self) -> str:
-        image = b64encode(self.figure()._repr_png_()).decode()
+        image = b64encode(self._figure()._repr_png_()).decode()
         return (
             f"<pre>{escape(self.summary())}</pre>"
             f'<img alt="The rows as points" width="720" src="data:image/png;base64,{image}">'

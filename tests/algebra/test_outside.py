@@ -8,6 +8,7 @@ import pytest
 
 import reticent as rt
 from reticent.algebra.sources import files_of
+from reticent.surprise import Discreet
 
 
 @rt.operator(flow="derives")
@@ -44,6 +45,15 @@ def test_a_file_at_any_depth_makes_a_result_private(protected, file, tmp_path):
             protected.pipe(looked_up, **arguments).share(tmp_path / "out")
     assert protected.pipe(looked_up, texts=("ward", "."), other={"a": [1, "b"]}).protected
     assert files_of(protected.pipe(looked_up, texts=("~/v.csv",)).step) == [file]
+
+
+def test_a_protecting_operator_of_ones_own_cannot_be_given_a_file(private, file):
+    @rt.operator(flow="informal")
+    def masked(data: pl.DataFrame, person: str, padding: tuple[str, ...] = ()) -> Discreet:
+        raise NotImplementedError
+
+    assert private.pipe(masked, person="id").protected
+    assert not private.pipe(masked, person="id", padding=(str(file),)).protected
 
 
 def test_a_linked_table_counts_as_what_it_is(private, protected, visits, file):

@@ -75,6 +75,9 @@ def _protecting(step: Step, known: Mapping[str, Standing]) -> Standing:
     # The matrices of a mask are its method, and the attacks are run on what they produce.
     if step.operator.flow != "informal" and (doubt := next(_opaque(step), None)):
         return Standing(own, step, doubt)
+    # The only files that the library's protecting steps take are hierarchies and ledgers.
+    if not step.operator.ours and (doubt := next(outside_data(step), None)):
+        return Standing(own, step, doubt)
     alone = step.operator.flow == "differential"
     role = partial(_role, known=known)
     if blocked := obstacle(step.data, unit_of(step), role, alone=alone, shown=True):

@@ -90,5 +90,7 @@ def test_bad_input_is_refused():
     data = {"a": [1.0, 2, 4], "b": [2.0, 1, 7]}
     with pytest.raises(rt.InputError, match="at most 3"):
         rt.surprise.alternative_clusters(data, k=4)
+    with pytest.raises(rt.InputError, match="explain every number"):
+        rt.surprise.alternative_clusters(data, k=2, known=[0, 1, 2])
     with pytest.raises(rt.InputError, match="3 or more"):
         rt.surprise.biclusters(data)

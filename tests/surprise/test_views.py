@@ -132,6 +132,7 @@ def test_bad_input_is_refused(data):
         "one or more positions": lambda: view.mark(pl.col("view_x") > 99),
         "either similar": lambda: find.graph_projection(data),
         "from 0 to 299": lambda: find.graph_projection(data, similar=[(0, 300)]),
+        "explain every number": lambda: find.conditional_tsne(data, known=np.arange(300)),
         "perplexity": lambda: find.conditional_tsne(data, perplexity=0),
     }.items():
         with pytest.raises(rt.InputError, match=message):

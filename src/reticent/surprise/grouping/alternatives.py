@@ -91,6 +91,8 @@ def alternative_clusters(
         beliefs = _told(beliefs, points, points.codes(labels))
     basis, whitened = _disclosed(beliefs), beliefs.whiten(points.values)
     rest = whitened - basis @ (basis.T @ whitened)
+    if np.abs(rest).max() < 1e-6:
+        raise InputError("The known clusters explain every number. Give fewer, or add columns.")
     leading = rest @ np.linalg.eigh(rest.T @ rest)[1][:, ::-1]
     search, some = _Search(rest, basis, int(k)), leading[:, : int(k)]
     seeds = random.integers(2**32, size=_STARTS)

@@ -61,6 +61,8 @@ def affinities(values: Floats, labels: Ints, perplexity: float) -> coo_array:
     means = np.array([np.bincount(labels, column) for column in values.T]).T / sizes[:, None]
     # Across labels, plain distances would favour the few rows that face the other label.
     values = values - means[labels]
+    if np.abs(values).max() < 1e-9:
+        raise InputError("The known labels explain every number. Give fewer, or add columns.")
     pools = np.where(sizes[labels] * perplexity < 2 * count, -1, labels)
     for pool in np.unique(pools):
         inside = pools == pool

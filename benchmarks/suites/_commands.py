@@ -83,8 +83,8 @@ _COMMANDS = {
         USUAL, "{job}" + "".join(f" --data {name}={{d.csv}}" for name in HOLDERS), job=Inputs.job
     ),
     "joint relay": Case(0, lambda d: given(d.job(), d.table, d.identities), _relayed),
-    "mine itemsets": typed(QUICK, "{d.basket_file} --min-support 0.002 -o {new}.csv"),
-    "mine rules": typed(QUICK, "{d.basket_file} --min-support 0.002 -o {new}.csv"),
+    "mine itemsets": typed(QUICK, "{d.basket_file} --min-support 0.01 -o {new}.csv"),
+    "mine rules": typed(QUICK, "{d.basket_file} --min-support 0.01 -o {new}.csv"),
     "mine sequences": typed(
         QUICK, "{log} --case case --item activity --time time --top 50 -o {new}.csv", log=_log
     ),

@@ -225,8 +225,8 @@ JOINT = {
 
 MINE = {
     "read_baskets": on(QUICK, "basket_file"),
-    "itemsets": on(QUICK, "baskets", min_support=0.002),
-    "rules": on(QUICK, "baskets", min_support=0.002),
+    "itemsets": on(QUICK, "baskets", min_support=0.01),
+    "rules": on(QUICK, "baskets", min_support=0.01),
     "emerging": on(QUICK, "table", target="ill", columns=[*QUASI, "ward"], min_support=0.01),
     "sequences": on(USUAL, "baskets", min_support=0.01),
     "subgroups": on(USUAL, "table", target="ill", ignore=["id"]),
@@ -255,12 +255,12 @@ EXPLORE = {
     "suggest_hierarchy": on(QUICK, "table"),
     "discretize": on(QUICK, "numbers"),
     "sample": on(QUICK, "table", share=0.1, by=["ward"]),
-    "distance": Case(QUICK, lambda d: given(d.numbers["a"].to_numpy(), d.numbers["b"].to_numpy())),
+    "distance": Case(400, lambda d: given(d.numbers["a"].to_numpy(), d.numbers["b"].to_numpy())),
     "index": on(QUICK, "numbers"),
     "search": Case(QUICK, lambda d: given(d.numbers, d.noisy.head(100), top=5)),
     "fourier": on(QUICK, "numbers", size=2),
     "wavelet": on(QUICK, "numbers", size=2),
-    "mds": on(200, "numbers"),
+    "mds": on(100, "numbers"),
     "plot": on(USUAL, "table", "scatter", columns=["age", "cost"]),
 }
 
@@ -281,7 +281,7 @@ SURPRISE = {
     "backbone": on(USUAL, "edges"),
     "connecting_trees": on(USUAL, "edges", nodes=[1, 8, 15, 25]),
     "cohesive_subgraphs": Case(SLOW, lambda d: given(d.edges, counts=d.node_counts)),
-    "relational_patterns": on(SLOW, "table", columns=["zip", "age"], top=3),
+    "relational_patterns": on(1_000, "table", columns=["zip", "age"], top=3),
     "series_motifs": on(SLOW, "numbers", column="a", length=20),
     "alternative_clusters": on(SLOW, "table", k=3, columns=NUMBERS, known="ward"),
     "biclusters": on(SLOW, "numbers"),

@@ -121,6 +121,10 @@ def _use_series():
     rt.verify("release")
 
 
+def _continue_series():
+    rt.release("recipe.toml", "third", data="visits-3.csv", after="release", force=True)
+
+
 def _verifying(folder):
     return lambda: rt.verify(folder)
 
@@ -178,6 +182,7 @@ PARSERS = {
         name: Parser(f"release/internal/{name}", _use_series, examples=15)
         for name in ("pseudonyms.csv", "shifts.parquet", "history-1-data.parquet")
     },
+    "earlier manifest": Parser("release/internal/manifest.json", _continue_series, json_of, 10),
     "contributions": Parser(
         "tables/internal/contributions.parquet", _verifying("tables"), examples=15
     ),

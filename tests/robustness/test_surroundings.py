@@ -11,6 +11,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Locales and lim
 
 _MAIN = "from reticent.cli.app import main; main()"
 _NO_ROOM = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))\n"
+_ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 _POLICY = '[[allow]]\nrecipients = "Zürich 大学"\npurposes = "*"\ncolumns = "*"\nk = 5\n'
 
 
@@ -30,9 +31,16 @@ def combine(tmp_path):
 
 
 def test_any_text_is_printed_under_an_ascii_locale(combine):
-    ran = _python("-c", _MAIN, *combine, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    ran = _python("-c", _MAIN, *combine, **_ASCII)
     assert (ran.returncode, ran.stderr) == (0, b"")
     assert tomllib.loads(ran.stdout.decode())["allow"][0]["recipients"] == ["Zürich 大学"]
+
+
+def test_a_name_that_the_locale_cannot_spell_is_an_error_of_ours(tmp_path):
+    (table := tmp_path / "é.csv").write_text("age,sex\n30,F\n40,M\n")
+    ran = _python("-c", _MAIN, "scan", table, "-o", tmp_path / "recipe.toml", **_ASCII)
+    assert ran.returncode == 2
+    assert ran.stderr.startswith(b"reticent: A name is not in this system's encoding.")
 
 
 def test_output_sent_to_a_full_disk_is_an_error_of_ours(combine, tmp_path):

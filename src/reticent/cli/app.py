@@ -102,6 +102,10 @@ def main() -> None:
         # The reader of our output has gone, as `head` does.
         _discard_output()
         status = 141
+    except UnicodeEncodeError:
+        advice = "Set PYTHONUTF8=1, or rename the file."
+        print(f"reticent: A name is not in this system's encoding. {advice}", file=sys.stderr)
+        status = InputError.exit_status
     except OSError as error:
         # Such as output that is sent to a file on a full disk.
         _discard_output()

@@ -29,14 +29,18 @@ def write_manifest(stage: Stage, job: str, facts: Mapping[str, Any]) -> None:
         "sha256": {file.name: checksum(file) for file in sorted(stage.share.iterdir())},
         **facts,
     }
-    text = json.dumps(manifest, indent=2, ensure_ascii=False, allow_nan=False)
-    (stage.internal / MANIFEST).write_text(text + "\n", "utf-8")
+    (stage.internal / MANIFEST).write_bytes(_encoded(manifest))
+
+
+def _encoded(manifest: object) -> bytes:
+    return json.dumps(manifest, indent=2, ensure_ascii=False, allow_nan=False).encode() + b"\n"
 
 
 def read_manifest(internal: Path) -> dict[str, Any]:
     path = internal / MANIFEST
     try:
         manifest = json.loads(path.read_bytes())
+        _encoded(manifest)  # What cannot be written, such as an infinity, was not written by us.
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError):

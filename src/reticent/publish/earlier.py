@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
+from pydantic import BaseModel, ConfigDict, Field
 
 from reticent.check.claim import Rule
 from reticent.check.release import unescaped
@@ -13,8 +14,9 @@ from reticent.check.safe_harbor import safe_harbor_failures
 from reticent.core.errors import InputError, PrivacyError, listed
 from reticent.core.text import folded_name
 from reticent.core.unit import key_spelling
-from reticent.handover.manifest import read_manifest
+from reticent.handover.manifest import MANIFEST, read_manifest
 from reticent.handover.staging import INTERNAL
+from reticent.io.settings import validated
 from reticent.io.write import read_written
 from reticent.protect.job import EarlierTable, Part, Past
 from reticent.protect.problem import Standard
@@ -29,6 +31,17 @@ from reticent.publish.evidence import (
     read_records,
     read_stored,
 )
+
+
+class _Figures(BaseModel):
+    """What the next report quotes."""
+
+    model_config = ConfigDict(strict=True)
+
+    date: str = Field(min_length=1)
+    rows_in: int
+    rows_dropped: int
+    loss: float = Field(allow_inf_nan=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +70,7 @@ class Earlier:
             )
         if records.method != "global":
             raise InputError(f'A series needs method = "global", and {folder} used another.')
+        validated(_Figures, manifest := read_manifest(internal), f"{MANIFEST} is damaged")
         shifts = pseudonyms = None
         if (internal / SHIFTS).exists():
             shifts = read_stored(internal / SHIFTS, "person", "days")
@@ -67,7 +81,7 @@ class Earlier:
                 pseudonyms = known.select("key", "pseudonym", source=ids, id=key_spelling(ids))
         return cls(
             internal,
-            read_manifest(internal),
+            manifest,
             (*records.earlier_tables, *records.tables),
             read_stored(internal / LABELS, "cohort", "part", "column", "value", "label"),
             shifts,

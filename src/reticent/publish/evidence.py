@@ -9,8 +9,9 @@ from typing import Any
 import polars as pl
 from pydantic import BaseModel, TypeAdapter
 
-from reticent.check.claim import Claim, Sheet
+from reticent.check.claim import Claim, Rule, Sheet
 from reticent.core.errors import InputError
+from reticent.core.limits import MAX_HIERARCHY_LEAVES
 from reticent.handover.manifest import MANIFEST, read_manifest
 from reticent.io.settings import validated
 from reticent.io.write import as_written, read_written
@@ -67,7 +68,18 @@ def read_records(internal: Path) -> Records:
     records = validated(Records, manifest, f"{MANIFEST} is damaged")
     if not records.tables:
         raise InputError(f"{MANIFEST} is damaged: it lists no table.")
+    rules = (r for table in records.tables + records.earlier_tables for r in table.claim.rules)
+    if not all(map(_places_each_value, rules)):
+        raise InputError(f"{MANIFEST} is damaged: the distances between values are incomplete.")
     return records
+
+
+def _places_each_value(rule: Rule) -> bool:
+    if rule.name != "t" or rule.distance == "gain":
+        return True
+    places = [rule.ground.get(value, ()) for value in rule.shares]
+    nodes = range(max(len(rule.ground), MAX_HIERARCHY_LEAVES))
+    return all(0 < len(own) == len(places[0]) and all(n in nodes for n in own) for own in places)
 
 
 @contextmanager

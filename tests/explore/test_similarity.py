@@ -202,3 +202,10 @@ def test_an_index_in_a_plan(tmp_path):
     assert nearest.run()["row"].to_list() == [0, 1, 2]
     with pytest.raises(rt.PrivacyError):
         nearest.share(tmp_path / "out")
+
+
+def test_the_distance_between_long_vectors():
+    one, other = np.random.default_rng(3).normal(size=(2, 4_000))
+    assert rt.explore.distance(one, list(other)) == pytest.approx(np.linalg.norm(one - other))
+    with pytest.raises(rt.InputError, match="missing"):
+        rt.explore.distance([1, np.nan], [1, 2])

@@ -90,6 +90,12 @@ def floats_of(table: Table, name: str) -> Floats:
 
 def matrix_of(table: Table, columns: Sequence[str]) -> Floats:
     """Rows as vectors with no gaps."""
+    frame = pl.DataFrame([table.frame[name] for name in columns])
+    if frame.width and all(dtype.is_numeric() for dtype in frame.dtypes):
+        points = np.require(frame.cast(pl.Float64).to_numpy(order="c"), np.float64, "C")
+        # A gap is NaN, and fails too. Column by column, below, the fault gets its name.
+        if points.size and points.min() >= -LARGEST and points.max() <= LARGEST:
+            return points
     numbers = pl.DataFrame([require_filled(table, numbers_of(table, name)) for name in columns])
     return np.require(numbers.cast(pl.Float64).to_numpy(order="c"), np.float64, "C")
 

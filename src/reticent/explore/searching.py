@@ -199,6 +199,13 @@ def search(
 def distance(one: Any, other: Any, *, metric: MetricLike = "euclidean") -> float:
     """The distance between two objects: vectors, sets, texts, shapes, values or dicts."""
     metric = metric_of(metric)
+    if isinstance(metric, Minkowski) and _is_vector(one) and _is_vector(other):
+        plain = all(
+            isinstance(x, float | int | np.integer | np.floating) and -LARGEST <= x <= LARGEST
+            for x in (*one, *other)
+        )
+        if plain and len(one) == len(other) > 0:  # Long vectors would make a very wide table.
+            return float(index(np.array([one, other], np.float64), metric=metric).matrix()[0, 1])
     if isinstance(one, Mapping):
         columns = list(map(str, one))
     else:

@@ -58,6 +58,8 @@ def impute(
     matrix = features.matrix(table)
     gaps = np.isnan(matrix)
     known = ~gaps.all(axis=0)
+    if method in ("median", "mean"):  # These look at one column at a time.
+        known &= features.numeric & gaps.any(axis=0)
     # Distances need columns of one size; any other imputer sees the numbers as they are.
     scaling = Scaling.learn(matrix, features.numeric & isinstance(imputer, KNNImputer))
     guesses: Floats = (matrix - scaling.centre) / scaling.spread

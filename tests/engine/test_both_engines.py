@@ -51,7 +51,7 @@ def test_a_release_is_that_of_memory(engine, visits, make, tmp_path, reticent):
     assert done.rows_dropped
     assert done.table["sex"].has_nulls()
     same_rows(done.table, expected.table)
-    assert done.summary().split("\n")[:-2] == expected.summary().split("\n")[:-3]
+    assert done.summary().split("\n")[:-3] == expected.summary().split("\n")[:-3]
     assert len(list(done.data.iterdir())) > 1
     assert sorted(path.name for path in out.iterdir()) == ["internal", "share"]
     verified = reticent("verify", out, *engine.flags)
@@ -203,6 +203,11 @@ def test_a_plans_relational_steps_are_those_of_memory(engine, visits, make, tmp_
     found = planned(*map(engine.scan, folders)).run()
     assert found["age"].has_nulls()
     same_rows(found, planned(frame, prices).run())
+
+
+def test_a_job_in_memory_never_collects_a_spark_frame(spark):
+    with pytest.raises(rt.InputError, match="does not take a Spark frame"):
+        rt.anonymize(spark.range(50), quasi=["id"], one_row_per_person=True)
 
 
 def test_links_on_spark_are_those_of_one_machine(spark):

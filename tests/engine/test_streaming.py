@@ -4,6 +4,7 @@ import hashlib
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -105,6 +106,44 @@ def test_the_screening_sees_what_a_sample_would_miss(
     assert not (tmp_path / "out").exists()
 
 
+def test_a_few_people_with_many_rows_are_screened(small_blocks, visits, release, monkeypatch):
+    monkeypatch.setattr(large_screening, "SAMPLE_ROWS", 600)
+    who = ROW % 60
+    frame = visits.frame.with_columns(
+        pid=who + 1000, age=who + 20, cost=2007 - who, sex=pl.lit("F"), region=pl.lit("N")
+    )
+    with pytest.raises(rt.PrivacyError, match="gives back the coarsened column 'age'"):
+        release(frame, 'person = "pid"', illness='"drop"')
+
+
+def test_the_sample_is_sized_by_the_rows_that_are_left(single, make, tmp_path):
+    rows = rt.source(scan(single.with_columns(cost=2027 - pl.col("age"))), one_row_per_person=True)
+    chosen = replace(rows.pipe(ops.select, where=rt.col("age") > 20).run(), rows=10**10)
+    with pytest.raises(rt.PrivacyError, match="gives back the coarsened column 'age'"):
+        rt.release(make.recipe(tmp_path / "r.toml", ALONE), tmp_path / "out", data=chosen)
+
+
+def test_share_holds_nothing_else_and_verify_sees_what_is_added(single, release, tmp_path):
+    def rare(name):
+        return pl.when(ROW == 7).then(pl.lit("Atlantis")).otherwise(name).cast(pl.Categorical)
+
+    done = release(single.with_columns(age=40, region=rare("region"), ward=rare("ward")))
+    assert {path.name for path in done.share.iterdir()} == {"README.html", "data", "data.sha256"}
+    assert "Atlantis" not in done.table["ward"]
+    for path in (done.share / "README.html", *done.data.iterdir()):
+        assert b"Atlantis" not in path.read_bytes()
+    assert ">data.sha256<" not in (done.share / "README.html").read_text("utf-8")
+    (done.share / "data copy.csv").touch()
+    for folder in (tmp_path / "out", done.share):
+        with pytest.raises(rt.PrivacyError, match=r"data copy\.csv was added"):
+            rt.verify(folder)
+
+
+def test_a_job_in_memory_refuses_a_large_table(single):
+    with pytest.raises(rt.InputError, match="does not take a large table"):
+        rt.anonymize(scan(single), quasi=["age"], one_row_per_person=True)
+
+
 def test_a_number_that_repeats_in_another_file_is_noticed(small_blocks, single, make, tmp_path):
     ids = "P" + (ROW % 3000 + 100_000).cast(pl.String)
     data = make.folder(single.with_columns(patient_id=ids), tmp_path / "data")
@@ -175,7 +214,13 @@ def test_too_many_combinations_are_refused_with_the_way_out(visits, monkeypatch)
 def test_a_file_too_large_to_load_streams_unasked(visits, make, tmp_path, monkeypatch):
     monkeypatch.setattr(large, "MAX_LOADED_ROWS", 100)
     recipe = make.recipe(tmp_path / "recipe.toml")
-    assert rt.release(recipe, tmp_path / "a", data=visits.file).data.is_dir()
+    monkeypatch.setattr(large_screening, "SAMPLE_ROWS", 1000)
+    done = rt.release(recipe, tmp_path / "a", data=visits.file)
+    assert done.data.is_dir()
+    for told in ("so it was streamed", "folder of Parquet files", "judged on about 1,000 rows"):
+        assert told in done.summary()
+    with pytest.raises(rt.InputError, match="the format csv"):
+        rt.release(recipe, tmp_path / "b", data=visits.file, format="csv", stream=True)
     assert rt.release(recipe, tmp_path / "b", data=visits.file, format="csv").data.is_file()
     monkeypatch.setattr(grouping, "MAX_FREQUENCY_LINES", 100)
     assert rt.release(recipe, tmp_path / "c", data=visits.file).data.is_file()

@@ -45,7 +45,8 @@ def command(
     after
         The folder of the latest earlier release about the same people.
     format
-        csv (the default), tsv, csv.gz, tsv.gz, parquet or xlsx. A large table becomes Parquet.
+        csv (the default), tsv, csv.gz, tsv.gz, parquet or xlsx. A streamed table becomes a folder
+        of Parquet files.
     policy
         A policy that must allow the release, besides the recipe's own. It may be repeated.
     recipient

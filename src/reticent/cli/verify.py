@@ -20,6 +20,7 @@ def command(folder: Path, /, *, spark: Spark = None) -> None:
     Parameters
     ----------
     folder
-        The folder that `release`, `tabulate` or a plan wrote, or its `share/` alone.
+        The folder that `release`, `tabulate`, `synthesize` or `link encode` wrote, or that a plan
+        or hidden baskets were shared to; or its `share/` alone.
     """
     print(rt.verify(folder, spark=spark).summary())

@@ -10,6 +10,8 @@ from reticent.core.errors import InputError
 from reticent.handover.staging import Stage
 
 MANIFEST = "manifest.json"
+BROWSER_FILES = frozenset({".DS_Store", "Thumbs.db", "desktop.ini"})
+"""A file browser leaves these in any folder that it shows."""
 FORMAT_VERSION = 1
 
 
@@ -61,8 +63,7 @@ def require_version(stored: Mapping[str, Any], path: Path) -> None:
 
 def changed_files(share: Path, checksums: Mapping[str, str]) -> list[str]:
     """How a shared folder differs from what was written to it."""
-    # A file browser leaves these in any folder that it shows.
-    present = {entry.name for entry in share.iterdir()} - {".DS_Store", "Thumbs.db", "desktop.ini"}
+    present = {entry.name for entry in share.iterdir()} - BROWSER_FILES
     failures = [f"{name} was added to share/." for name in sorted(present - set(checksums))]
     for name, expected in checksums.items():
         if name not in present or not (share / name).is_file():

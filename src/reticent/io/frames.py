@@ -21,6 +21,13 @@ def to_polars(data: Any) -> pl.DataFrame:
         return _assemble([(name, _from_values(name, cells)) for name, cells in data.items()])
     if nw.dependencies.is_pandas_dataframe(data):
         return _assemble([(name, _from_pandas(name, cells)) for name, cells in data.items()])
+    if (module := type(data).__module__).startswith(("pyspark.", "reticent.engine.")):
+        kind = "a Spark frame" if module.startswith("pyspark.") else "a large table"
+        raise InputError(
+            f"This job works in memory, so it does not take {kind}: all its rows would come to "
+            "this process. Use a job that scales, such as release, or pass a file or a frame that "
+            "fits in memory."
+        )
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()

@@ -1,7 +1,7 @@
 """The objections to a large table's columns, raised where its rows lie.
 
 Every cell is searched for what is unmistakable, and every person's number for repeats. All else
-is judged on one executor, on a fair sample of whole people, as the same tests do in memory.
+is judged on one executor, on a fair sample of people, as the same tests do in memory.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,6 +14,7 @@ from reticent.core.errors import PrivacyError
 from reticent.core.table import Table
 from reticent.core.unit import People, people_of
 from reticent.engine.blocks import Blocks
+from reticent.engine.counted import CountedPeople
 from reticent.engine.grouping import person_keys
 from reticent.engine.large import Large
 from reticent.io.cells import is_plain
@@ -25,6 +26,7 @@ from reticent.risk.identifiers import Kind, _unmistakable, detect
 from reticent.risk.screening import Objection, Screening, screen
 
 SAMPLE_ROWS = 100_000
+_MOST_ROWS_EACH = 10
 _UNUSUAL_ROWS = 2_000
 _LOWEST_ROWS = 5_000
 _KIND, _COLUMN, _REASON = "\tkind", "\tcolumn", "\treason"
@@ -51,7 +53,9 @@ def require_one_row_each_in(large: Large, part: Part) -> None:
                 raise PrivacyError(f"{error} (Counted in one block of the rows.)") from None
 
 
-def screened_large(large: Large, part: Part, labellings: Mapping[str, pl.DataFrame]) -> Screening:
+def screened_large(
+    large: Large, part: Part, everyone: CountedPeople, labellings: Mapping[str, pl.DataFrame]
+) -> Screening:
     """What the kept columns give away. One that is not accepted is refused.
 
     Args:
@@ -59,10 +63,9 @@ def screened_large(large: Large, part: Part, labellings: Mapping[str, pl.DataFra
     """
     if not part.exposed:
         return Screening((), ())
-    exposed, person, origin = part.exposed, part.people.column, Origin(large.name)
+    exposed, origin, person = part.exposed, Origin(large.name), everyone.column
     dropped = [c.name for c in large.header.frame if c.name not in part.released and is_plain(c)]
     sensitive = [each.column.name for each in part.sensitive]
-    share = SAMPLE_ROWS / max(large.rows, 1)
 
     def judged(block: pl.DataFrame) -> pl.DataFrame:
         found = block.filter(pl.col(_KIND) == _FOUND).select(_COLUMN, _REASON).unique().rows()
@@ -84,9 +87,7 @@ def screened_large(large: Large, part: Part, labellings: Mapping[str, pl.DataFra
 
     blocks = large.blocks([*part.released, *dropped])
     lines = [
-        row
-        for b in _evidence(blocks, exposed, person, share).map(judged).results()
-        for row in b.rows()
+        row for b in _evidence(blocks, exposed, everyone).map(judged).results() for row in b.rows()
     ]
     reasons = dict(reversed(lines))
     objections = tuple(Objection(name, reasons[name]) for name in exposed if name in reasons)
@@ -97,16 +98,20 @@ def screened_large(large: Large, part: Part, labellings: Mapping[str, pl.DataFra
     return Screening(objections, tuple(reason for column, reason in lines if column is None))
 
 
-def _evidence(blocks: Blocks, exposed: Sequence[str], person: str | None, share: float) -> Blocks:
+def _evidence(blocks: Blocks, exposed: Sequence[str], everyone: CountedPeople) -> Blocks:
     """One block of the sample, each column's lowest numbers, and what was found in any cell."""
+    person, share = everyone.column, SAMPLE_ROWS / int(everyone.repeats.sum())
+    # Where each has many rows, whole people would be too few to judge by. Take some rows of more.
+    people_share = min(1, max(share, SAMPLE_ROWS / _MOST_ROWS_EACH / everyone.count))
     most_unusual = max(_UNUSUAL_ROWS // blocks.count, 1)
 
     def reduced(block: pl.DataFrame, number: int) -> pl.DataFrame:
         # Which rows are looked at protects nobody, and the verdict must not vary between runs.
         draws = np.random.default_rng(number).random(block.height)
-        if person is not None:
-            draws = person_keys(block[person]).hash().to_numpy() / 2**64
         chosen = draws < share
+        if person is not None:
+            drawn = person_keys(block[person]).hash().to_numpy() / 2**64 <= people_share
+            chosen = drawn & (draws < share / people_share)
         parts = []
         for name in exposed:
             cells = block[name]

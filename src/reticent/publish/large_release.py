@@ -118,7 +118,7 @@ def protect_large(job: Counted) -> Protected:
     (problem,), (recoded,) = solution.problems, solution.tables
     labellings = {q.name: labelling(q.whole_ladder, recoded.levels[q.name]) for q in part.quasi}
     with progress("Screening the kept columns"):
-        screening = screened_large(job.large, part, labellings)
+        screening = screened_large(job.large, part, people, labellings)
     weights = pl.Series(people.weights)
     rules = tuple(
         with_weighed_shares(

@@ -7,7 +7,7 @@ from pathlib import Path
 from reticent.core.errors import listed
 from reticent.engine.counted import CountedPeople
 from reticent.handover.staging import INTERNAL, SHARE
-from reticent.protect.large_screening import SAMPLE_ROWS
+from reticent.protect import large_screening
 from reticent.protect.protecting import Protected
 from reticent.protect.summary import cautions, summary_of
 from reticent.publish import officer_details as details
@@ -45,9 +45,14 @@ def risks_of(protected: Protected, people: CountedPeople) -> Risks:
     return Risks(before.exposure(k), after.exposure(k))
 
 
-def large_summary(protected: Protected, risks: Risks, folder: Path) -> str:
+def large_summary(protected: Protected, risks: Risks, folder: Path, asked: bool) -> str:
+    notes = [f"The table is the folder of Parquet files {folder / SHARE / PARTS}."]
+    if protected.parts[0].part.exposed:
+        notes += _sampling(protected)
+    if not asked:
+        notes.insert(0, "The file is large, so it was streamed. --format csv loads it whole.")
     places = [f"To share:   {folder / SHARE}", f"The report: {folder / INTERNAL / REPORT}"]
-    return "\n".join([summary_of(protected), str(risks), *places])
+    return "\n".join([summary_of(protected), str(risks), *notes, *places])
 
 
 def parts_section(record: TableRecord) -> Block:
@@ -106,6 +111,18 @@ def large_report(prepared: Prepared, protected: Protected, risks: Risks) -> str:
     return render_page(title, subtitle, page, confidential=True)
 
 
+def _sampling(protected: Protected) -> list[str]:
+    sample = large_screening.SAMPLE_ROWS
+    if protected.rows_in <= sample:
+        return []
+    return [
+        "Every cell that is released unchanged was searched for e-mail addresses, and for "
+        "telephone and national numbers written with their usual punctuation. Whether a column "
+        "identifies in other ways, or gives back a hidden one, was judged on about "
+        f"{sample:,} rows."
+    ]
+
+
 def _exposed(protected: Protected) -> list[str]:
     (result,) = protected.parts
     if not (exposed := result.part.exposed):
@@ -114,12 +131,7 @@ def _exposed(protected: Protected) -> list[str]:
         f"Released unchanged, and not covered by k: {listed(exposed, most=20)}. How many people "
         "they make unique was not measured."
     ]
-    if protected.rows_in > SAMPLE_ROWS:
-        lines.append(
-            "All their cells were searched for e-mail addresses, telephone numbers and national "
-            f"numbers. Whether they identify in other ways, or give back a hidden column, was "
-            f"judged on a sample of about {SAMPLE_ROWS:,} rows."
-        )
+    lines += _sampling(protected)
     lines += result.screening.blank_patterns
     return lines + [
         f"{each.column!r} is released in spite of an objection ({each.reason}) "

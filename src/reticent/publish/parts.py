@@ -92,7 +92,8 @@ def write_parts(
 
 def changed_share(share: Path, checksums: Mapping[str, str]) -> list[str]:
     """As `changed_files`, beside the folder of parts, which `read_parts` answers for."""
-    return [line for line in changed_files(share, checksums) if not line.startswith(f"{PARTS} ")]
+    expected = f"{PARTS} was added to share/."
+    return [line for line in changed_files(share, checksums) if line != expected]
 
 
 def recount_parts(
@@ -152,7 +153,11 @@ def _listed(listing: Path, folder: Path) -> Sequence[tuple[str, str]]:
     with _unedited(listing):
         text = listing.read_text("utf-8", "replace")
     with _unedited(folder):
-        present = {file.name for file in folder.iterdir()} - {".DS_Store", "Thumbs.db"}
+        present = {file.name for file in folder.iterdir()} - {
+            ".DS_Store",
+            "Thumbs.db",
+            "desktop.ini",
+        }
     pairs = re.findall(rf"(?m)^([0-9a-f]{{64}})  {PARTS}/(part-[0-9]+\.parquet)$", text)
     # A file that is listed twice must not count twice.
     listed = {name: digest for digest, name in pairs}

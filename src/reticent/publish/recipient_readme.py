@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reticent.protect.protecting import Protected, ProtectedPart
-from reticent.publish.evidence import TableRecord
+from reticent.publish.evidence import PARTS, TableRecord
 from reticent.publish.preparing import Prepared
 from reticent.publish.public_claim import public_claim
 from reticent.report.blocks import Block, Bullets, Grid, Paragraph, Section, guarantee_blocks
@@ -63,7 +63,7 @@ def recipient_readme(
             Paragraph(f"{count(len(result.rows), 'row')}, {count(len(columns), 'column')}."),
             Grid(["Column", "Role", "Shown as"], columns),
         ]
-        sections.append(Section(record.file, blocks))
+        sections.append(Section(f"{PARTS}/" if record.in_parts else record.file, blocks))
     notes = [
         "Rows are in random order.",
         "Rows that would stand out may have been left out, so small groups may be thinner than in "

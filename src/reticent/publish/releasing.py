@@ -102,14 +102,15 @@ def release(
         out_dir: The folder to write to.
         data: A file, a folder of Parquet or a Spark frame, in place of the recipe's `data`.
         after: The folder of the latest earlier release about the same people.
-        format: "csv" (the default), "tsv", "csv.gz", "tsv.gz", "parquet" or "xlsx". A large table
-            becomes a folder of Parquet files.
+        format: "csv" (the default), "tsv", "csv.gz", "tsv.gz", "parquet" or "xlsx". A streamed
+            table becomes a folder of Parquet files, and takes no other format.
         force: Replace a release that is already in `out_dir`.
         policy: One or more policies that must allow the release, besides the recipe's own.
         recipient: Who gets it, in place of the recipe's `recipient`.
         purpose: Why, in place of the recipe's `purpose`.
         spark: A Spark master or session to count, relabel, shuffle and check on.
-        stream: Work in bounded memory. A folder, and a file too large to load, always does.
+        stream: Work in bounded memory. A folder always does; a very large file does if the
+            recipe and `format` allow.
 
     Raises:
         PrivacyError: The standard cannot be met, a kept column would undo it, or a policy refuses.
@@ -134,7 +135,7 @@ def release(
             with spark_session(spark) as session:
                 large = scan(source, spark=session, missing=settings.missing)
                 return _release_large(
-                    large, settings, Path(recipe), folder, force, policy, recipient, purpose
+                    large, settings, Path(recipe), folder, force, policy, recipient, purpose, asked
                 )
         except NeedsMemoryError:
             # Streaming that nobody asked for must not refuse what memory can do.
@@ -176,6 +177,7 @@ def _release_large(
     policy: PolicyLike | None,
     recipient: str | None,
     purpose: str | None,
+    asked: bool,
 ) -> Release:
     from reticent.publish.large_release import counted, protect_large, write_large
     from reticent.publish.large_report import large_summary, risks_of
@@ -191,7 +193,7 @@ def _release_large(
     risks = risks_of(protected, job.counts.people)
     with staged(folder, force) as stage, progress("Writing and checking"):
         write_large(stage, job, protected, risks, {PERTURBED: [], **allowed})
-    return _result(folder, PARTS, protected, large_summary(protected, risks, folder))
+    return _result(folder, PARTS, protected, large_summary(protected, risks, folder, asked))
 
 
 def _result(folder: Path, data: str, protected: Protected, summary: str) -> Release:

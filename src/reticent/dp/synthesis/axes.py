@@ -84,7 +84,7 @@ def decimal_places(codes: Codes, column: Bounded) -> Ints:
     """For each possible unit, the rows that are multiples of it and of no larger one."""
     steps = codes[codes != MISSING] + np.int32(column.first)
     multiples = [np.count_nonzero(steps % unit == 0) for unit in possible_units(column)]
-    return -np.diff(np.array(multiples, np.int64), append=0)
+    return np.asarray(-np.diff(multiples, append=0), np.int64)
 
 
 def noisy_unit(places: Ints, column: Bounded, curator: Curator, share: float) -> int:

@@ -16,7 +16,7 @@ from reticent.core.limits import MAX_ROW_BYTES, MAX_UNPACKED_RATIO
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-BLOCK_BYTES = 8 * 2**20
+BLOCK_BYTES = 4 * 2**20
 FREELY_UNPACKED_BYTES = 128 * 2**20
 
 # Or it would print that characters were replaced, where we refuse the file.

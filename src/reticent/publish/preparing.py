@@ -74,7 +74,15 @@ def standard_of(recipe: Recipe) -> Standard:
 
 
 def prepare(recipe_path: Path, data: Path | None = None, after: Path | None = None) -> Prepared:
+    # The first step and the last may import SciPy, as Numba does: two threads must not at once.
     recipe = read_recipe(recipe_path)
+    with meanwhile(load_kernels):
+        prepared = _prepared(recipe, recipe_path, data, after)
+    _check_analyses(recipe, prepared.sources)
+    return prepared
+
+
+def _prepared(recipe: Recipe, recipe_path: Path, data: Path | None, after: Path | None) -> Prepared:
     privacy, folder = recipe.privacy, recipe_path.parent
     standard = standard_of(recipe)
     series = privacy.series or after is not None
@@ -88,8 +96,7 @@ def prepare(recipe_path: Path, data: Path | None = None, after: Path | None = No
     earlier = None if after is None else Earlier.read(after)
     if series:
         refuse_series(recipe, earlier)
-    with meanwhile(load_kernels):
-        sources = {name: _read(recipe, name, folder, data) for name in recipe.all_tables}
+    sources = {name: _read(recipe, name, folder, data) for name in recipe.all_tables}
     steps = steps_of(recipe, sources)
     sources = with_sample(steps, sources, recipe.weight)
     shifts = _shifts(recipe, sources, earlier)
@@ -121,7 +128,6 @@ def prepare(recipe_path: Path, data: Path | None = None, after: Path | None = No
         series=series,
         past=earlier.past_for(parts, standard) if earlier else None,
     )
-    _check_analyses(recipe, sources)
     return Prepared(recipe_path, recipe, sources, job, shifts, harbors, earlier, steps)
 
 

@@ -17,6 +17,7 @@ from reticent.core.errors import InputError
 from reticent.core.guarantee import Guarantee
 from reticent.core.progress import progress
 from reticent.core.result import Result
+from reticent.core.threads import meanwhile
 from reticent.engine.choosing import NeedsMemoryError, is_large, refuse
 from reticent.engine.large import Large, outgrows_memory, scan
 from reticent.engine.sessions import SparkLike, spark_session
@@ -218,9 +219,13 @@ def _check(
     """Read the files back, recount the guarantee, and compare them with the source."""
     before = prepared.earlier.records if prepared.earlier else ()
     sheets = [shared_sheet(stage.share, stage.internal, record) for record in records]
-    require(recount(sheets, records, stage.internal, before), CHECK_FAILED)
-    for result, sheet in zip(protected.parts, sheets, strict=True):
-        require(source_failures(protected, result, sheet, result.part.released), CHECK_FAILED)
+
+    def compare() -> None:
+        for result, sheet in zip(protected.parts, sheets, strict=True):
+            require(source_failures(protected, result, sheet, result.part.released), CHECK_FAILED)
+
+    with meanwhile(compare):
+        require(recount(sheets, records, stage.internal, before), CHECK_FAILED)
 
 
 def _describe(

@@ -68,6 +68,8 @@ class Coarsened:
 
     @property
     def merges(self) -> bool:
+        if np.array_equal(self.source.column.codes, self.labels.codes):
+            return False
         return len(self.leaves[1]) > int(np.count_nonzero(self.labels.counts))
 
     @cached_property

@@ -211,3 +211,10 @@ def test_any_text_gives_a_table_or_our_own_error(tmp_path_factory, text):
 def test_diabetes_reads_as_polars_reads_it(public_data):
     path = public_data / "health" / "diabetes130.csv.gz"
     assert load(path).frame.cast(pl.String).equals(pl.read_csv(path, infer_schema=False))
+
+
+@pytest.mark.parametrize("other", ["2,plain\n", '2, "padded" \n'])
+def test_a_quoted_cell_reads_the_same_whatever_the_other_rows(tmp_path, other):
+    path = tmp_path / "data.csv"
+    path.write_text('n,text\n1,"a,"""" ,b"\n' + other)
+    assert load(path).frame["text"].to_list() == ['a,"" ,b', other[2:].strip(' "\n')]

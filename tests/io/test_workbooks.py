@@ -120,3 +120,9 @@ def test_parquet_gives_text_and_keeps_lists(tmp_path):
     frame.write_parquet(tmp_path / "a[1].parquet")
     rows = load(tmp_path / "a[1].parquet", missing=["-99"]).frame.rows()
     assert rows == [("1", "a", [1]), (None, None, [])]
+
+
+@pytest.mark.parametrize("other", [7, 7.5])
+def test_a_nearly_whole_number_reads_the_same_whatever_the_other_rows(workbook, other):
+    path = workbook(data=[["name", "n"], ["a", 3.0000000001], ["b", other]])
+    assert load(path).frame["n"][0] == "3.0000000001"

@@ -42,8 +42,9 @@ def split_rows(
 ) -> Iterator[Row]:
     """Rows as the csv module reads them; unless `exact`, spaces may surround a quoted cell."""
     if not exact:
+        # It matches every quoted cell, padded or not, so that it never starts inside one.
         padded = re.compile(
-            rf'((?:^|[{separator}]) *"[^"]*+(?:""[^"]*+)*+") +(?![^{separator}\r\n])'
+            rf'((?:^|[{separator}]) *"[^"]*+(?:""[^"]*+)*+")(?: +(?![^{separator}\r\n]))?'
         )
         lines = (padded.sub(r"\1", line) if '" ' in line else line for line in lines)
     reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=not exact)

@@ -113,7 +113,7 @@ def _cells(
         for info, column in zip(sheet.selected_columns, sheet.to_polars(), strict=True)
     }
     # As text, fastexcel rounds to nine decimals, where a spreadsheet keeps 15 digits.
-    if any(column.str.contains(r"^-?(0|\d+\.\d+)$").any() for column in columns.values()):
+    if any(column.str.contains(r"^-?\d+(\.\d+)?$").any() for column in columns.values()):
         floats = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float")
         for (place, column), numbers in zip(list(columns.items()), floats.to_polars(), strict=True):
             rows = (column.cast(pl.Float64, strict=False) != numbers).arg_true()

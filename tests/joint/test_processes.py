@@ -81,7 +81,7 @@ def jobs():
         "svm": {"target": "ill", "columns": ["age"], "c": 0.001},
     }
     for task, keys in learners.items():
-        yield job(task, **known, **keys), rows
+        yield job(task, dealer=task == "k-means", **known, **keys), rows
         yield job(task, dealer=True, key="id", holds=HOLDS, **known, **keys), columns
     for task in ("itemsets", "recommendations"):
         yield job(task, columns=["ward", "ill"], **known), rows

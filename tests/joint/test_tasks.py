@@ -40,7 +40,10 @@ def learn(request):
     """Runs a task; gives its result and the pooled table."""
     if request.param == "columns":
         return over_columns
-    return lambda task, **keys: (over_rows(task, variables=VARIABLES, **keys), POOLED)
+    return lambda task, **keys: (
+        over_rows(task, dealer=task == "k-means", variables=VARIABLES, **keys),
+        POOLED,
+    )
 
 
 def variables():
@@ -152,12 +155,16 @@ def test_k_means(learn):
     expected = KMeans(3, init=np.array(start), tol=0).fit(points)
     assert result.model.centres == pytest.approx(expected.cluster_centers_, abs=1e-6)
     assert result.table["size"].to_list() == np.bincount(expected.labels_).tolist()
-    assert bool(result.warnings) == ("single rows" in str(result.guarantee))
 
     result, pooled = learn("k-means", columns=NUMBERS, clusters=4, rounds=3)
     features = [variables()[name] for name in NUMBERS]
     alone = kmeans.kmeans(Exact(Records.read(pooled, features)), features=features, k=4, rounds=3)
     assert_frame_equal(result.table, alone.table, check_exact=True)
+
+
+def test_k_means_that_could_show_a_single_row_is_refused():
+    with pytest.raises(rt.InputError, match="needs a `dealer` or"):
+        over_rows("k-means", variables=VARIABLES, columns=NUMBERS, clusters=3)
 
 
 @pytest.mark.parametrize("split", ["rows", "columns"])

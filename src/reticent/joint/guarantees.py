@@ -46,11 +46,6 @@ def _promises(job: Job, task: Task) -> list[str]:
     elif job.dealer and task.opens_with_dealer:
         opens += "; each holder's number of complete rows"
     promises = [f"No row leaves its holder. The holders learn only: {opens}."]
-    if job.task == "k-means" and not (job.dealer or job.noise):
-        promises.append(
-            "That can show single rows: two rounds' sums differ by the rows that moved, so a row "
-            "that moves alone shows its exact values. A `dealer` or `[noise]` prevents it."
-        )
     if job.task == "svm":
         promises.append(
             "The slopes of several rounds together may show a row that crosses the margin alone."

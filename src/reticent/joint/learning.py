@@ -102,15 +102,9 @@ def _counting_products(design: Design) -> np.ndarray:
 
 def kmeans(holding: Holding) -> Play:
     job, features = holding.job, holding.features
-    rounds: list[Ints] = []
     numeric = [feature for feature in features if isinstance(feature, Numeric)]
     if len(numeric) < len(features):
         raise InputError("k-means needs numbers with `bounds`. Name only those in `columns`.")
-
-    def counted(totals: Ints) -> Ints:
-        # Two rounds' totals differ by the rows that moved, so small changes are small counts too.
-        rounds.append(sizes := totals[:: len(features) + 1] // ONE)
-        return np.concatenate([sizes, *np.abs(np.diff(rounds[-2:], axis=0))])
 
     most = job.rounds or (_NOISY_KMEANS_ROUNDS if job.noise else _KMEANS_ROUNDS)
     learn = partial(
@@ -124,7 +118,7 @@ def kmeans(holding: Holding) -> Play:
     )
     if job.dealer:
         return hidden_kmeans(holding, numeric, learn, most)
-    return _over_rows(holding, features, learn, counted)
+    return _over_rows(holding, features, learn)
 
 
 def support_vectors(holding: Holding) -> Play:

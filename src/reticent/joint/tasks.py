@@ -143,6 +143,12 @@ def _check_parties(job: Job, task: Task) -> None:
             raise InputError("With a `key`, say in `[holds]` which columns each party has.")
         require_three(len(job.holders))
         if job.dealer is None:
+            if task.opens_with_dealer and job.noise is None:
+                raise InputError(
+                    f"{job.task} needs a `dealer` or `[noise]`. Without either, two rounds' totals "
+                    "would show the values of a row that changes cluster alone. A dealer is a "
+                    'further party with no data: add it to `[parties]`, and set `dealer = "NAME"`.'
+                )
             return
         if task.opens_with_dealer is None:
             raise InputError("Rows are added up without a dealer. Remove `dealer`.")

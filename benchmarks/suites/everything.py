@@ -1,8 +1,8 @@
 """Every public function and command: cold, warm, at ten times the size, and its peak memory.
 
-Each job gets a fresh process. Cold is that process's start with the first call on the small input,
-the kernels being cached; where an input is itself a result, making it has loaded some libraries.
-Then come warm calls on the small input, the large one, and one ten times as large, each timed once.
+Each job gets a fresh process for its small input, and another for its large one. Cold is that
+process's start with its first call, the kernels being cached; where an input is itself a result,
+making it has loaded some libraries. Then come a warm call, and one at ten times the large size.
 
 Parts: steward, risk, perturb, dp, tables, link, joint, mine, explore, surprise, plans, commands,
 and start, which sets `reticent --help` beside a Python that only imports its command-line library.
@@ -15,29 +15,23 @@ import resource
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import redirect_stdout
-from functools import partial
-from io import StringIO
-from operator import attrgetter
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import reticent as rt
+from benchmarks.cases import AREAS, cases_of
+from benchmarks.cases.inputs import Inputs
 from benchmarks.harness.process import RETICENT, process, whole_process
-from benchmarks.harness.run import BenchmarkError, Run
+from benchmarks.harness.run import Run
 from benchmarks.harness.table import Row, Table
-from benchmarks.suites._commands import COMMANDS
-from benchmarks.suites._functions import FUNCTIONS
-from benchmarks.suites._inputs import Inputs
 
-GROUPS = FUNCTIONS | {"commands": COMMANDS}
+GROUPS = {area: cases_of(area) for area in (*AREAS, "commands")}
 CASES = {name: case for group in GROUPS.values() for name, case in group.items()}
-SMALL = 500
 # Ten times the input may take this many times as long: n log n, and caches that it outgrows.
 LINEAR = 15
 _HEADER = (
-    "| job | cold | small | large size | large | at 10x | growth | MB large | MB at 10x |\n"
-    + "| --- " * 9
+    "| job | small, cold | warm | large size | cold | warm | at 10x | growth | MB | MB at 10x |\n"
+    + "| --- " * 10
     + "|"
 )
 
@@ -48,83 +42,64 @@ class Cost(NamedTuple):
     megabytes: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.3f} ({self.cpu:.3f})"
-
-
-def _command(name: str, *words: Any) -> None:
-    from reticent.cli.app import run
-
-    if status := run([*name.split()[1:], *map(str, words)]):
-        raise BenchmarkError(f"{name} ended with status {status}.")
-
-
-def _finish(value: Any, inputs: Inputs) -> None:
-    """Do the work that a result has put off."""
-    if isinstance(value, Iterator):
-        list(value)
-    elif type(value).__name__ == "Plan":
-        value.run()
-    elif type(value).__name__ == "Chart":
-        value.save(inputs.new(".png"))
-    else:
-        getattr(value, "table", None)  # It may be worked out on first use.
+        return f"{self.seconds:.3f}"
 
 
 def _timed(name: str, inputs: Inputs) -> Cost:
-    case = CASES[name]
-    positional, keywords = case.arguments(inputs)
+    work = CASES[name].call(name, inputs)
     start, cpu = time.perf_counter(), time.process_time()
-    # Looking a function up is what imports it.
-    function = partial(_command, name) if name in COMMANDS else attrgetter(name[3:])(rt)
-    if case.through:
-        function = partial(case.through, function)
-    with redirect_stdout(StringIO()):
-        _finish(function(*positional, **keywords), inputs)
+    work()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     megabytes = peak * (1 if sys.platform == "darwin" else 1024) / 1e6
     return Cost(time.perf_counter() - start, time.process_time() - cpu, megabytes)
 
 
-def _work(name: str, work: str, usual: str, launched: str) -> None:
-    """In the fresh process: print the costs, from the cold call to the largest."""
+def _work(name: str, work: str, launched: str, *sizes: str) -> None:
+    """In the fresh process: print the cost of a call at each size. The first includes the start."""
     waited, spent = time.time() - float(launched), time.process_time()
-    size = int(usual)
-    small = Inputs(min(SMALL, size // 2 or SMALL), Path(work))
-    first = _timed(name, small)
-    costs = [Cost(waited + first.seconds, spent + first.cpu, first.megabytes), _timed(name, small)]
-    costs += [_timed(name, Inputs(times * size, Path(work))) for times in (1, 10) if size]
-    print(f"\n{json.dumps(costs)}", end="")
+    inputs = cache(lambda size: Inputs(int(size), Path(work)))
+    first, *warm = (_timed(name, inputs(size)) for size in sizes)
+    cold = Cost(waited + first.seconds, spent + first.cpu, first.megabytes)
+    print(f"\n{json.dumps([cold, *warm])}", end="")
 
 
-def measure(name: str, run: Run) -> list[Cost]:
-    usual = 0 if run.quick else CASES[name].usual
+def _in_fresh_process(name: str, work: Path, *sizes: int) -> list[Cost]:
     worker = ["env", "NUMBA_DEBUG_CACHE=1", sys.executable, "-m", "benchmarks.suites.everything"]
     for _ in range(2):
-        output = process([*worker, name, run.work, str(usual), str(time.time())]).output
+        output = process([*worker, name, work, str(time.time()), *map(str, sizes)]).output
         if "[cache] data saved" not in output:  # Otherwise it compiled, and does not count.
             break
     return [Cost(*cost) for cost in json.loads(output.rpartition("\n")[2])]
 
 
+def measure(name: str, run: Run) -> list[Cost]:
+    """Cold and warm on the small input; then the same on the large one, and at ten times."""
+    small, usual = CASES[name].small, CASES[name].usual
+    costs = _in_fresh_process(name, run.work, small, small)
+    if usual and not run.quick:
+        costs += _in_fresh_process(name, run.work, usual, usual, 10 * usual)
+    return costs
+
+
 def line(name: str, costs: list[Cost]) -> str:
-    cold, small, *larger = costs
-    cells: list[Any] = ["", "", "", "", f"{small.megabytes:.0f}", ""]
+    cold, warm, *larger = costs
+    cells = ["", "", "", "", "", f"{warm.megabytes:.0f}", ""]
     if larger:
-        large, largest = larger
+        _, large, largest = larger
         growth = largest.cpu / large.cpu
         steep = growth > LINEAR and largest.cpu > 0.1
         cells = [
             f"{CASES[name].usual:,}",
-            large,
-            largest,
+            *map(str, larger),
             f"**{growth:.0f}x**" if steep else f"{growth:.1f}x",
+            f"{large.megabytes:.0f}",
+            f"{largest.megabytes:.0f}",
         ]
-        cells += [f"{cost.megabytes:.0f}" for cost in larger]
-    return f"| {' | '.join(map(str, [f'`{name}`', cold, small, *cells]))} |"
+    return f"| {' | '.join([f'`{name}`', str(cold), str(warm), *cells])} |"
 
 
 def group(part: str, run: Run) -> Iterator[str]:
-    title = f"Wall seconds (CPU seconds). Growth is in CPU time, and is bold above {LINEAR}x."
+    title = f"Wall seconds. Growth is in CPU time, and is bold above {LINEAR}x."
     lines = (line(name, measure(name, run)) for name in GROUPS[part])
     yield "\n".join([title, "", _HEADER, *lines])
 

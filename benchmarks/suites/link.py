@@ -14,12 +14,12 @@ import numpy as np
 import polars as pl
 
 import reticent as rt
+from benchmarks.cases.people import FIELDS, two_files
 from benchmarks.harness.process import RETICENT, Finished, process
 from benchmarks.harness.rival import find_rival
 from benchmarks.harness.run import BenchmarkError, Run
 from benchmarks.harness.table import Row, Table
 from benchmarks.harness.timing import once, warm
-from benchmarks.suites._people import FIELDS, two_files
 from reticent.io.load import load
 from reticent.link.encodings import Encodings
 from reticent.link.neighbours import from_all_pairs, from_blocks

@@ -1,7 +1,7 @@
 import pytest
 
 import reticent as rt
-from benchmarks.suites._people import FIELDS
+from benchmarks.cases.people import FIELDS
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reticent as rt
-from benchmarks.suites._people import two_files
+from benchmarks.cases.people import two_files
 from reticent.io.load import load
 from reticent.link.encodings import FILE, LEVELS
 from reticent.link.fields import read_fields

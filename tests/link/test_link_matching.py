@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reticent as rt
-from benchmarks.suites._people import FIELDS, people, two_files, with_errors
+from benchmarks.cases.people import FIELDS, people, two_files, with_errors
 from reticent.io.load import load
 from reticent.link import neighbours
 from reticent.link.encodings import LEVELS

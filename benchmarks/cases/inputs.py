@@ -1,6 +1,5 @@
-"""Generated inputs of any size for `everything`, and the form of its cases."""
+"""Generated inputs of any size."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 import polars as pl
 
 import reticent as rt
-from benchmarks.suites._people import FIELDS, two_files
+from benchmarks.cases.people import FIELDS, two_files
 
 NUMBERS = ["a", "b", "c", "d"]
 QUASI = ["age", "sex", "zip"]
@@ -43,23 +42,6 @@ purposes = ["research"]
 columns = ["age", "sex"]
 k = 11
 """
-
-Arguments = tuple[tuple[Any, ...], dict[str, Any]]
-
-
-def given(*positional: Any, **keywords: Any) -> Arguments:
-    return positional, keywords
-
-
-@dataclass(frozen=True)
-class Case:
-    """`usual` is the size of the large input; it is 0 where a job has no size."""
-
-    usual: int
-    arguments: Callable[["Inputs"], Any]
-    """What it takes to make these is not timed."""
-    through: Callable[..., Any] | None = None
-    """Is given the function and the arguments, where a plain call would not do the work."""
 
 
 @dataclass
@@ -104,6 +86,10 @@ class Inputs:
                 **dict(zip(NUMBERS, points.T.round(3), strict=True)),
             }
         )
+
+    @property
+    def ages(self) -> np.ndarray:
+        return self.table["age"].to_numpy()
 
     @cached_property
     def csv(self) -> Path:

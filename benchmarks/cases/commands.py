@@ -7,10 +7,10 @@ from typing import Any
 
 import polars as pl
 
+from benchmarks.cases.case import QUICK, SLOW, USUAL, Case, given, side_by_side
+from benchmarks.cases.inputs import HOLDERS, Inputs
+from benchmarks.cases.people import FIELDS
 from benchmarks.harness.process import RETICENT
-from benchmarks.suites._functions import QUICK, SLOW, USUAL, side_by_side
-from benchmarks.suites._inputs import HOLDERS, Case, Inputs, given
-from benchmarks.suites._people import FIELDS
 
 ONE = "--one-row-per-person"
 
@@ -101,4 +101,4 @@ _COMMANDS = {
     "summarize": typed(QUICK, "{d.csv} --columns age,sex,zip,ward -o {new}.csv"),
     "plot": typed(USUAL, "histogram {d.csv} --columns cost -o {new}.png"),
 }
-COMMANDS = {f"reticent {name}": case for name, case in _COMMANDS.items()}
+CASES = {f"reticent {name}": case for name, case in _COMMANDS.items()}

@@ -12,6 +12,7 @@ from reticent.cli.options import (
     Repeated,
 )
 from reticent.core.errors import InputError
+from reticent.core.extras import importing
 
 if TYPE_CHECKING:
     from reticent.joint.results import JointResult
@@ -161,10 +162,8 @@ def relay(*, host: str = "127.0.0.1", port: int = 8750) -> None:
     port
         The port; 0 takes a free one.
     """
-    try:
+    with importing("relay", "Running a relay"):
         from reticent.joint.relay_server import serve
-    except ImportError:
-        raise InputError("The relay needs an extra: pip install 'reticent[relay]'.") from None
     with suppress(KeyboardInterrupt):
         serve(host, port, lambda url: print(f"Relaying at {url}", flush=True))
 

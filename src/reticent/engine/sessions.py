@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from reticent.core.errors import InputError
+from reticent.core.extras import importing
 
 SparkLike: TypeAlias = Any
 """A master's address such as "spark://host:7077" or "local[4]", or a `SparkSession`."""
@@ -31,12 +32,10 @@ def spark_session(spark: SparkLike | None) -> Iterator[Any]:
     if not isinstance(spark, str):
         yield spark
         return
-    try:
+    with importing("spark", "Running on Spark"):
         from pyspark.sql import SparkSession
 
         import reticent.engine.cluster  # noqa: F401
-    except ImportError:
-        raise InputError("Spark is not installed. Run: pip install 'reticent[spark]'") from None
     if (running := SparkSession.getActiveSession()) is not None:
         if (master := running.conf.get("spark.master")) != spark:
             raise InputError(f"Spark is already running on {master}. Name that, or stop it first.")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from reticent.core.errors import InputError
+from reticent.core.extras import importing
 from reticent.core.table import refuse_patterns
 from reticent.core.text import as_text
 from reticent.io.cells import categorical, is_plain
@@ -34,12 +34,8 @@ def read_parquet(path: Path) -> pl.DataFrame:
 
 def read_statistics(path: Path) -> pl.DataFrame:
     """Categorical text, with value labels in place of their codes."""
-    try:
+    with importing("stats", f"Reading {path.name}"):
         import pyreadstat
-    except ImportError:
-        raise InputError(
-            f"Reading {path.name} needs pyreadstat. Run: pip install 'reticent[stats]'"
-        ) from None
     suffix = path.suffix.lower()
     with readable_as(path, "an SPSS, Stata or SAS file"):
         read = getattr(pyreadstat, STATISTICS_READERS[suffix])

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from reticent.core.errors import InputError
+from reticent.core.extras import importing
 from reticent.core.limits import MAX_JOINT_MESSAGE_BYTES
 from reticent.io.source import PathLike
 from reticent.joint.errors import RunError, oversized
@@ -113,7 +114,8 @@ class Folder:
 
 def open_mailbox(via: PathLike, timeout: float) -> Mailbox:
     if isinstance(via, str) and "://" in via:
-        from reticent.joint.relay_client import Relay
+        with importing("relay", "Reaching a relay"):
+            from reticent.joint.relay_client import Relay
 
         return Relay(via, timeout)
     return Folder(via)

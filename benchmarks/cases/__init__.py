@@ -5,6 +5,7 @@ from importlib import import_module
 from benchmarks.cases.case import Case
 
 AREAS = (
+    "files",
     "steward",
     "risk",
     "perturb",

@@ -1,15 +1,5 @@
-"""What a user would call in place of the functions directly under `rt`, and `rt.engine`."""
-
-from functools import partial
-
-import pandas as pd
+"""What a user would call in place of the functions directly under `rt` that protect data."""
 
 from benchmarks.peers.peer import Peer
 
-PEERS: dict[str, Peer | str] = {
-    "rt.read_frame": Peer(
-        "pandas",
-        lambda d: partial(pd.read_csv, d.csv),
-        agree=lambda ours, theirs: ours.shape == theirs.shape,
-    ),
-}
+PEERS: dict[str, Peer | str] = {}

@@ -3,7 +3,7 @@
 Both sides run warm and in turns, on generated input: the small size of `everything`, and ten times
 its large one. A function is level where it takes at most a tenth, or 5 ms, longer.
 
-Parts: steward, risk, perturb, dp, tables, link, joint, mine, explore, surprise, plans.
+Parts: files, steward, risk, perturb, dp, tables, link, joint, mine, explore, surprise, plans.
 
 The libraries, which `peers/requirements.txt` lists, are installed beside Reticent. Rivals that
 cannot be have suites of their own.

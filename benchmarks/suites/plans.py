@@ -109,7 +109,7 @@ def _grid(run: Run, size: int, width: int) -> Row:
 
     fold_of = np.zeros(size, int)
     for index in range(folds):
-        fold_of[ops.fold(frame, index=index, of=folds, held_out=True)["row"]] = index
+        fold_of[ops.fold(frame, index=index, folds=folds, held_out=True)["row"]] = index
 
     def theirs(jobs: int) -> float:
         steps = [("scale", StandardScaler()), ("pca", PCA()), ("again", StandardScaler())]

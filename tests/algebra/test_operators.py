@@ -191,7 +191,7 @@ def test_generated_rows_follow_the_clusters():
 
 
 def test_folds_and_shuffles_keep_people_whole(private, visits):
-    held = [private.pipe(ops.fold, index=at, of=3, held_out=True).run() for at in range(3)]
+    held = [private.pipe(ops.fold, index=at, folds=3, held_out=True).run() for at in range(3)]
     assert sum(part["id"].n_unique() for part in held) == 200
     shuffled = private.pipe(ops.shuffle, ["age", "cost"]).run()
     assert shuffled.select("id", "age").n_unique() == 200

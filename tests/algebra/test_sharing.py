@@ -189,7 +189,7 @@ def test_a_figure_is_shared_like_its_rows(private, protected, tmp_path):
 
 
 def test_a_plan_draws_itself_without_its_settings(private):
-    chart = anonymized(private.pipe(ops.select, col("name") != "SECRET-7")).draw()
+    chart = anonymized(private.pipe(ops.select, col("name") != "SECRET-7")).plot()
     texts = [text.get_text() for text in chart.axes[0].texts]
     assert {"#2 select", "#3 anonymize", "private", "protected"} <= set(texts)
     assert "SECRET" not in "".join(texts)

@@ -60,7 +60,7 @@ class Plan:
         done = ["Optimized:", *(f"  - {note}" for note in notes)] if notes else []
         return "\n".join([as_text(step), *done])
 
-    def draw(self, *, optimize: bool = True) -> "Chart":
+    def plot(self, *, optimize: bool = True) -> "Chart":
         """The steps as a figure, coloured by what may be shared."""
         from reticent.algebra.drawing import drawn
 

@@ -160,7 +160,7 @@ def cross_validated(
     scores = [
         judge(
             *(
-                data.pipe(fold, index=at, of=folds, held_out=held, seed=seed)
+                data.pipe(fold, index=at, folds=folds, held_out=held, seed=seed)
                 for held in (False, True)
             )
         )

@@ -163,7 +163,7 @@ def fold(
     data: pl.DataFrame,
     *,
     index: int,
-    of: int = 5,
+    folds: int = 5,
     held_out: bool = False,
     person: str | None = None,
     seed: int = 0,
@@ -173,11 +173,11 @@ def fold(
     A person's rows stay together.
     """
     owners, people = _people(data, person)
-    require_number("of", of, least=2, most=max(people, 2), whole=True)
-    require_number("index", index, least=0, most=of - 1, whole=True)
+    require_number("folds", folds, least=2, most=max(people, 2), whole=True)
+    require_number("index", index, least=0, most=folds - 1, whole=True)
     require_number("seed", seed, least=0, whole=True)
-    folds = np.random.default_rng(int(seed)).permutation(people) % int(of)
-    return data.filter((folds[owners] == index) == held_out)
+    dealt = np.random.default_rng(int(seed)).permutation(people) % int(folds)
+    return data.filter((dealt[owners] == index) == held_out)
 
 
 @operator(flow="derives", task="evaluate", columns=shapes.same, reads_named=True)

@@ -4,8 +4,9 @@ Each job gets a fresh process for its small input, and another for its large one
 process's start with its first call, the kernels being cached; where an input is itself a result,
 making it has loaded some libraries. Then come a warm call, and one at ten times the large size.
 
-Parts: steward, risk, perturb, dp, tables, link, joint, mine, explore, surprise, plans, commands,
-and start, which sets `reticent --help` beside a Python that only imports its command-line library.
+Parts: files, steward, risk, perturb, dp, tables, link, joint, mine, explore, surprise, plans,
+commands, and start, which sets `reticent --help` beside a Python that only imports its command-line
+library.
 
 Needs the extras `relay` and `spark`. It has no rivals, and all its data is generated.
 """

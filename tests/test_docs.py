@@ -1,35 +1,20 @@
 """Every example in the manual runs, a page at a time, in an empty folder."""
 
 import re
-import shlex
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-RUNNABLE = re.compile(r"^```python$|^\$ reticent ", re.MULTILINE)
+from tests.manual import BLOCK, PAGES, WITH_EXAMPLES, run_examples
 
 
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if RUNNABLE.search(page.read_text("utf-8"))],
-    ids=lambda page: page.name,
-)
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch, reticent):
+    def command(words):
+        run = reticent(*words)
+        assert run.status == 0, f"reticent {words}\n{run.err}"
+
     monkeypatch.chdir(tmp_path)
-    namespace = {"__name__": "example"}
-    for language, text in BLOCK.findall(page.read_text("utf-8")):
-        if named := re.match(r"# file: (\S+)\n", text):
-            Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
-            Path(named[1]).write_text(text[named.end() :], "utf-8")
-        elif language == "python":
-            exec(compile(text, page.name, "exec"), namespace)
-        elif language == "console":
-            for line in re.findall(r"^\$ reticent (.*)", text.replace("\\\n", " "), re.MULTILINE):
-                run = reticent(*shlex.split(line, comments=True))
-                assert run.status == 0, f"reticent {line}\n{run.err}"
+    run_examples(page, command)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -19,15 +19,15 @@ from importlib import import_module
 from pathlib import Path
 
 import numba
-import numpy as np
 
 import reticent as rt
 from reticent.cli.app import COMMANDS, run
+from tests.robustness import oversized
 
 _WARM = [
     *(f"reticent.cli.{name}" for name in COMMANDS),
     *("reticent.publish.releasing", "reticent.dp.synthesis.sharing", "reticent.tables.writing"),
-    *("reticent.algebra.sharing", "reticent.link.saving", "reticent.joint.running"),
+    *("reticent.algebra.sharing", "reticent.link.sharing", "reticent.joint.running"),
     *("matplotlib.backends.backend_svg", "matplotlib.figure", "xlsxwriter"),
 ]
 _HANG_SECONDS = 1800
@@ -59,11 +59,11 @@ class _Watcher:
 
 
 def _status(command):
-    """A command line, or Python that starts with `rt.`."""
-    if not command.startswith("rt."):
+    """A command line, or Python."""
+    if command.split()[0] in COMMANDS:
         return run(shlex.split(command))
     try:
-        eval(command, {"rt": rt, "np": np})
+        eval(command, dict(vars(oversized)))
     except rt.ReticentError as error:
         print(error)
         return error.exit_status
@@ -74,8 +74,17 @@ def _data_bytes():
     return int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
 
 
+def _lower(name, value):
+    """In every module that has it, and so in those that are yet to import it."""
+    for module in [module for at, module in sys.modules.items() if at.startswith("reticent.")]:
+        if name in vars(module):
+            setattr(module, name, value)
+
+
 def _try(attempt, watcher):
     os.chdir(attempt["folder"])
+    for name, value in attempt.get("lowered", {}).items():
+        _lower(name, value)
     limits = {}
     if "disk" in attempt:
         limits[resource.RLIMIT_FSIZE] = attempt["disk"]

@@ -209,7 +209,7 @@ class Inputs:
     def encoded(self) -> list[Path]:
         folders = [self.new(), self.new()]
         for people, folder in zip(self.people, folders, strict=True):
-            rt.link.encode(people, key=self.key, id="id", fields=FIELDS).save(folder)
+            rt.link.encode(people, key=self.key, id="id", fields=FIELDS).share(folder)
         return folders
 
     @cached_property

@@ -1,17 +1,10 @@
 """Cases of `rt.surprise`."""
 
-from typing import Any
-
 import reticent as rt
 from benchmarks.cases.case import ONE, QUICK, SLOW, USUAL, Case, given, on, under
-from benchmarks.cases.inputs import NUMBERS, QUASI, Inputs
+from benchmarks.cases.inputs import NUMBERS, QUASI
 
 SECRET = {"bound": 3, "top": 2, **ONE}
-
-
-def _saved_beliefs(d: Inputs) -> Any:
-    rt.surprise.graph_beliefs(d.edges).save(path := d.new(".json"))
-    return path
 
 
 CASES = under(
@@ -24,8 +17,7 @@ CASES = under(
         "graph_beliefs": on(QUICK, "edges"),
         "matrix_beliefs": on(USUAL, "baskets"),
         "value_beliefs": on(QUICK, "numbers"),
-        "load_beliefs": Case(USUAL, lambda d: given(_saved_beliefs(d))),
-        "figure": Case(SLOW, lambda d: given(rt.surprise.communities(d.edges, top=3))),
+        "plot": Case(SLOW, lambda d: given(rt.surprise.communities(d.edges, top=3))),
         "discreet_communities": on(SLOW, "edges", secret=range(6, 18), **SECRET),
         "discreet_tiles": on(SLOW, "baskets", secret=[501], **SECRET),
         "discreet_subgroups": on(

@@ -29,7 +29,7 @@ SPLITS, EDGES_PER_NODE, COMMUNITY = 5, 5, 200
 TIMED = """
 import sys, time, numpy, reticent as rt
 edges = numpy.load(sys.argv[1])
-rt.surprise.embed(edges[:50], steps=1)
+rt.surprise.embed(edges[:50], rounds=1)
 start = time.perf_counter()
 found = rt.surprise.embed(edges, dimensions=8, prior="degrees")
 print(time.perf_counter() - start, len(found.graph), len(found.graph.pairs))

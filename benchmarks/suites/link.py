@@ -86,7 +86,7 @@ def speed(run: Run) -> Iterator[Table]:
     if rival:
         paths = {side: run.work / f"{side}.npy" for side in ("left", "right")}
         for path, encoding in zip(paths.values(), (left, right), strict=True):
-            np.save(path, encoding.share.filters)
+            np.save(path, encoding.encodings.filters)
         found = rival.call("dice", repeats=min(run.repeats, 3), **paths)
         if found["pairs"] != len(above.value.table):
             raise BenchmarkError("anonlink finds other pairs at a Dice score of 0.8.")

@@ -28,8 +28,8 @@ def spelled(kind, *cells, order=None):
 
 
 def in_source_order(encoding):
-    name = {"blindfold": "values", "exact": "exact"}.get(encoding.share.level, "filters")
-    return encoding.share.arrays[name][np.argsort(encoding.source_rows)].tolist()
+    name = {"blindfold": "values", "exact": "exact"}.get(encoding.encodings.level, "filters")
+    return encoding.encodings.arrays[name][np.argsort(encoding.source_rows)].tolist()
 
 
 @pytest.mark.parametrize("level", LEVELS)
@@ -86,7 +86,7 @@ def test_any_text_is_encoded_the_same_in_any_file(encode, cells, level):
         assert level == "blindfold", error  # noqa: PT017
         return
     if level == "blindfold":
-        assert set(alone.share.sublists.digests) <= set(whole.share.sublists.digests)
+        assert set(alone.encodings.sublists.digests) <= set(whole.encodings.sublists.digests)
     else:
         assert in_source_order(whole)[0] == in_source_order(alone)[0]
 
@@ -99,14 +99,16 @@ def test_the_filter_is_the_documented_one(encode, key):
         stream = hashlib.shake_256(secret + (ord(a) << 21 | ord(b)).to_bytes(8, "little"))
         for bit in np.frombuffer(stream.digest(2 * draws), "<u2").tolist():
             expected |= 1 << bit % 1024
-    assert int.from_bytes(encode(column("Al"), "x").share.filters.tobytes(), "little") == expected
+    assert (
+        int.from_bytes(encode(column("Al"), "x").encodings.filters.tobytes(), "little") == expected
+    )
 
 
 def test_peter_has_fifteen_sublists(encode):
     parts = sublists_of("peter")
     assert parts[:5] == [("er",), ("et",), ("pe",), ("te",), ("er", "et")]
     assert parts[-1] == ("er", "et", "pe", "te")
-    stored = encode(column("peter"), "x", level="blindfold").share.sublists
+    stored = encode(column("peter"), "x", level="blindfold").encodings.sublists
     assert np.bincount(stored.lengths).tolist() == [0, 4, 6, 4, 1]
     assert len(set(stored.digests)) == len(parts) == 15
 
@@ -122,7 +124,7 @@ def test_sublists_are_bounded(encode):
 def test_share_holds_nothing_of_the_source(encode, key, level, tmp_path):
     data = two_files(60).left.with_columns(id="patient" + pl.col("id").cast(pl.String))
     first, second = (encode(data, ["surname"], level=level) for _ in range(2))
-    first.save(tmp_path)
+    assert first.share(tmp_path).share == tmp_path / "share"
     shared = b"".join(file.read_bytes() for file in (tmp_path / "share").iterdir())
     long_names = [name.encode() for name in data["surname"] if len(name) > 6]
     for secret in (key.secret, key.secret.hex().encode(), b"patient", b"surname", *long_names):
@@ -131,7 +133,9 @@ def test_share_holds_nothing_of_the_source(encode, key, level, tmp_path):
     assert list(range(60)) != first.source_rows.tolist() != second.source_rows.tolist()
     assert pl.read_csv(tmp_path / "internal/tokens.csv").equals(first.table)
     stored = rt.link.Encodings.read(tmp_path / "share")
-    assert all((stored.arrays[name] == array).all() for name, array in first.share.arrays.items())
+    assert all(
+        (stored.arrays[name] == array).all() for name, array in first.encodings.arrays.items()
+    )
     for words in ("pseudonymous", "never reach a key holder", "The linker learns"):
         assert words in str(first.guarantee)
         assert words.encode() in shared
@@ -140,9 +144,11 @@ def test_share_holds_nothing_of_the_source(encode, key, level, tmp_path):
 
 def test_encodings_that_fail_their_check_are_not_shared(encode, tmp_path):
     encoding = encode(column("a", "b"), "x")
-    leaking = replace(encoding.share, arrays={**encoding.share.arrays, "rows": np.arange(2)})
+    leaking = replace(
+        encoding.encodings, arrays={**encoding.encodings.arrays, "rows": np.arange(2)}
+    )
     with pytest.raises(rt.PrivacyError, match="rows"):
-        replace(encoding, share=leaking).save(tmp_path / "out")
+        replace(encoding, encodings=leaking).share(tmp_path / "out")
     assert not (tmp_path / "out").exists()
 
 
@@ -200,7 +206,7 @@ def test_bad_input(encode, data, options, message):
 @pytest.fixture(scope="module")
 def stored(encode, tmp_path_factory):
     folder = tmp_path_factory.mktemp("stored")
-    encode(column("peter", "anna"), "x", level="blindfold").share.write(folder)
+    encode(column("peter", "anna"), "x", level="blindfold").encodings.write(folder)
     return folder / FILE
 
 

@@ -211,7 +211,7 @@ def test_three_holders(encode):
 
 def test_resolving_in_a_plan(encode, tmp_path):
     both = [encode(file) for file in two_files(40, errors=0)]
-    both[0].save(tmp_path / "a")
+    both[0].share(tmp_path / "a")
     pairs = rt.link.match(*both).table
     plan = rt.source(pairs, public="random tokens").pipe(rt.link.resolve, tmp_path / "a")
     assert plan.run().table.equals(rt.link.resolve(pairs, both[0]).table)

@@ -192,7 +192,7 @@ PARSERS = {
     "auditor": Parser("cost.audit", _use_auditor, _records),
     "store": Parser("store/index.sqlite", _use_store, _records),
     "beliefs": Parser(
-        "beliefs-graph.json", lambda: rt.surprise.load_beliefs("beliefs-graph.json"), json_of
+        "beliefs-graph.json", lambda: rt.surprise.Beliefs.read("beliefs-graph.json"), json_of
     ),
     "reports": Parser("reports-frequencies.csv", _use_reports),
 }

@@ -153,13 +153,13 @@ def test_randomized_reports_give_the_same_estimates():
 
 def test_beliefs_about_a_graph():
     graph = rt.surprise.read_graph("edges.txt")
-    beliefs = rt.surprise.load_beliefs("beliefs-graph.json")
+    beliefs = rt.surprise.Beliefs.read("beliefs-graph.json")
     assert beliefs.information(graph.subgraph(range(3, 9))) == pytest.approx(1.65996, abs=1e-4)
 
 
 @pytest.mark.parametrize("kind", ["graph", "matrix", "values"])
 def test_beliefs_know_their_pattern(kind):
-    beliefs = rt.surprise.load_beliefs(f"beliefs-{kind}.json")
+    beliefs = rt.surprise.Beliefs.read(f"beliefs-{kind}.json")
     (pattern,) = beliefs.known
     assert beliefs.information(pattern) < 2
     beliefs.sample(seed=1)

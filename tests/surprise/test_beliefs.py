@@ -184,7 +184,7 @@ def test_saved_beliefs_come_back(gaussian, tmp_path):
     values = gaussian[0].update(Location(np.arange(5), np.ones(2)))
     for beliefs in *binary_models(), values:
         beliefs.save(file := tmp_path / "beliefs.json", force=True)
-        loaded = surprise.load_beliefs(file)
+        loaded = surprise.Beliefs.read(file)
         assert repr(loaded) == repr(beliefs)
         assert (loaded.sample(seed=1) == beliefs.sample(seed=1)).all()
     stored = json.loads(file.read_text())
@@ -196,4 +196,4 @@ def test_saved_beliefs_come_back(gaussian, tmp_path):
     }.items():
         file.write_text(text)
         with pytest.raises(rt.InputError, match=message):
-            surprise.load_beliefs(file)
+            surprise.Beliefs.read(file)

@@ -243,7 +243,7 @@ def test_a_plan_shares_the_patterns_alone_and_only_with_a_reason(staff, tmp_path
     assert plan.run().table["conditions"][0][0] in shared
     assert "held back" not in shared
     with pytest.raises(rt.PrivacyError, match="only the table may leave"):
-        plan.pipe(surprise.figure).share(tmp_path / "figure", accept="The reader is a colleague.")
+        plan.pipe(surprise.plot).share(tmp_path / "figure", accept="The reader is a colleague.")
 
 
 def test_two_communities_are_released_and_the_third_is_not():

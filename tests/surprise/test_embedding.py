@@ -34,7 +34,7 @@ def test_planted_blocks_are_found_until_they_are_known(edges, prior):
 
 
 def test_chances_follow_bayes_rule_and_the_gradient_is_unbiased(edges):
-    found = rt.surprise.embed(edges, dimensions=3, steps=2)
+    found = rt.surprise.embed(edges, dimensions=3, rounds=2)
     nodes, points = np.arange(120), found.points
     gaps = points[:, None] - points
     distances = np.linalg.norm(gaps, axis=2)
@@ -60,13 +60,13 @@ def test_chances_follow_bayes_rule_and_the_gradient_is_unbiased(edges):
 
 
 def test_ids_are_not_positions(edges):
-    plain, spaced = (rt.surprise.embed(each, steps=20) for each in (edges, 7 * edges + 3))
+    plain, spaced = (rt.surprise.embed(each, rounds=20) for each in (edges, 7 * edges + 3))
     assert np.array_equal(plain.link_probability(edges), spaced.link_probability(7 * edges + 3))
     assert 0 < spaced.link_probability([(3, 4)])[0] < 1
     assert spaced.link_probability([]).shape == (0,)
     likely = plain.likely_links(0, top=3)["id"]
     assert not likely.is_in([0, *edges[edges[:, 0] == 0, 1].tolist()]).any()
-    assert rt.surprise.figure(plain, colour=dict(enumerate(SIDES.tolist()))).svg()
+    assert plain.plot(colour=dict(enumerate(SIDES.tolist()))).svg()
 
 
 def test_odd_networks_and_bad_input():

@@ -29,7 +29,7 @@ def test_each_clustering_adds_to_the_last():
     )
     assert last.labels.name == "cluster_2"
     assert max(agreement(last.labels, first), agreement(last.labels, second)) < 0.05
-    assert rt.surprise.figure(other).svg()
+    assert other.plot().svg()
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -57,7 +57,7 @@ def test_planted_biclusters_are_found_until_they_are_known(tmp_path):
     assert (high[1], low[1]) == (data.columns[:6], data.columns[20:25])
     assert len(set(high[0]) ^ set(range(10, 30))) + len(set(low[0]) ^ set(range(60, 75))) <= 2
     found.beliefs.save(tmp_path / "told.json")
-    told = rt.surprise.load_beliefs(tmp_path / "told.json")
+    told = rt.surprise.Beliefs.read(tmp_path / "told.json")
     again = rt.surprise.biclusters(data, top=1, beliefs=told).table
     assert again["interestingness"][0] < found.table["interestingness"].min()
     assert not any(
@@ -65,7 +65,7 @@ def test_planted_biclusters_are_found_until_they_are_known(tmp_path):
         for rows in found.table["rows"]
     )
     assert told.sample().shape == (149, 40)
-    assert rt.surprise.figure(found).svg()
+    assert found.plot().svg()
 
 
 def test_cells_meet_their_moments_and_a_tiny_bicluster_is_the_best_of_all():

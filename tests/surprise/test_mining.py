@@ -184,7 +184,7 @@ def test_the_commands_plans_and_figures(reticent, wards, tmp_path):
         plan = rt.source(file).pipe(getattr(surprise, name), top=1, **options)
         first = pl.read_parquet(out)[column].to_list()
         assert plan.run().table[column].to_list() == first
-        assert hasattr(plan.pipe(surprise.figure).run(), "savefig")
+        assert hasattr(plan.pipe(surprise.plot).run(), "savefig")
         assert reticent(*command).status == 2
         assert reticent(*command, "--force", "--beliefs", saved).status == 0
         assert pl.read_parquet(out)[column].to_list() != first
@@ -217,7 +217,7 @@ def test_bad_input_is_named():
         "no items": lambda: surprise.tiles([[]]),
         "top must be": lambda: surprise.tiles(baskets, top=0),
         "not a number": lambda: surprise.subgroups({"x": ["a", "b"], "y": [1, 2]}, target="x"),
-        "nothing to draw": lambda: surprise.figure(surprise.tiles(baskets)),
+        "nothing to draw": lambda: surprise.plot(surprise.tiles(baskets)),
     }.items():
         with pytest.raises(rt.InputError, match=message):
             call()

@@ -45,13 +45,13 @@ def test_a_planted_path_is_the_best_tree_until_it_is_known(hubs, tmp_path):
         undirected(PATH)
     )
     found.beliefs.save(tmp_path / "told.json")
-    for told in ({"known": PATH}, {"beliefs": rt.surprise.load_beliefs(tmp_path / "told.json")}):
+    for told in ({"known": PATH}, {"beliefs": rt.surprise.Beliefs.read(tmp_path / "told.json")}):
         again = rt.surprise.connecting_trees(hubs, nodes=[0, 1], **told).table
         assert not {100, 101} & {*again["parents"][0], *again["children"][0]}
     assert undirected(found.patterns[0].pairs.tolist()) <= undirected(
         found.beliefs.sample().tolist()
     )
-    assert rt.surprise.figure(found).svg()
+    assert found.plot().svg()
 
 
 @given(st.integers(0, 10_000), st.booleans())
@@ -78,7 +78,7 @@ def test_the_backbone_holds_a_planted_path_until_it_is_known(hubs):
     assert not undirected(PATH) & undirected(again.select("source", "target").rows())
     assert again.height == found.table.height - 3
     assert rt.surprise.backbone(hubs, beliefs=found.beliefs).table.is_empty()
-    assert rt.surprise.figure(found).svg()
+    assert found.plot().svg()
 
 
 @given(TINY, st.integers(0, 2))
@@ -115,11 +115,11 @@ def test_a_planted_district_is_found_until_it_is_known(tmp_path):
         assert means.sum(axis) == pytest.approx(values.sum(axis))
     assert found.beliefs.sample()[row["nodes"], 2].min() > 20
     found.beliefs.save(tmp_path / "told.json")
-    told = rt.surprise.load_beliefs(tmp_path / "told.json")
+    told = rt.surprise.Beliefs.read(tmp_path / "told.json")
     assert told.information(found.patterns[0]) == 0
     again = rt.surprise.cohesive_subgraphs(edges, counts=counts, top=1, beliefs=told).table
     assert again["interestingness"][0] < row["interestingness"] / 2
-    assert rt.surprise.figure(found).svg()
+    assert found.plot().svg()
     plain = rt.surprise.cohesive_subgraphs(edges, counts=counts, top=1, prior="columns").table
     assert plain["nodes"][0].to_list() == district
 

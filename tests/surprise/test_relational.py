@@ -87,14 +87,14 @@ def test_a_planted_pattern_is_found_until_it_is_known(effort, tmp_path):
     assert found.table.row(0)[:3] == named(a=8, b=5, c=4)
     assert found.exhaustive == (effort == 1)
     found.beliefs.save(tmp_path / "told.json")
-    told = rt.surprise.load_beliefs(tmp_path / "told.json")
+    told = rt.surprise.Beliefs.read(tmp_path / "told.json")
     again = rt.surprise.relational_patterns(data, beliefs=told, **options).table
     assert len(set(again["a"][0]) & set(found.table["a"][0])) < 3
     assert told.information(found.patterns[0]) == 0
     for types, drawn in zip(told.types, told.sample(), strict=True):
         sides = (found.patterns[0].members[kind] for kind in types)
         assert set(product(*sides)) <= set(map(tuple, drawn))
-    assert rt.surprise.figure(found).svg()
+    assert found.plot().svg()
 
 
 def test_three_way_links_meet_their_degrees_and_show_a_planted_block():

@@ -26,7 +26,7 @@ def test_planted_motifs_are_found_until_they_are_known(seed, tmp_path):
     for starts, wanted in zip(sorted(found.table["starts"].to_list()), (WAVE, RAMP), strict=True):
         assert starts == pytest.approx(wanted, abs=1)
     found.beliefs.save(tmp_path / "told.json")
-    told = rt.surprise.load_beliefs(tmp_path / "told.json")
+    told = rt.surprise.Beliefs.read(tmp_path / "told.json")
     again = rt.surprise.series_motifs(series, length=30, top=1, beliefs=told)
     assert not any(told.covered()[motif.places].any() for motif in again.patterns)
     assert again.table["information"].sum() < found.table["information"].min() / 3
@@ -45,7 +45,7 @@ def test_information_is_the_rise_in_log_density():
         for start in starts
     )
     assert found.table["information"].sum() == pytest.approx((after - before) / np.log(2))
-    assert rt.surprise.figure(found).svg()
+    assert found.plot().svg()
 
 
 def test_no_window_covers_a_gap():

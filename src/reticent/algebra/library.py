@@ -85,7 +85,7 @@ LIBRARY: dict[str, dict[str, Any]] = {
     "surprise.alternative_clusters": _derives("mine", "vectors"),
     "surprise.biclusters": _derives("mine", "vectors"),
     "surprise.series_motifs": _derives("mine", "time series"),
-    "surprise.figure": _derives("evaluate", "patterns", reads_evidence=True),
+    "surprise.plot": _derives("evaluate", "patterns", reads_evidence=True),
     "surprise.discreet_communities": _protects("informal", data="graphs", reads_named=False),
     "surprise.discreet_subgroups": _protects("informal", reads_named=False),
     "link.resolve": {"flow": "private", "task": "prepare"},

@@ -125,9 +125,8 @@ def encode(
         missing=missing,
         sheet=sheet,
     )
-    encoding.save(output, force=force)
-    print(encoding.summary())
-    print(f"Send {output / 'share'} to the linker only. Read {output / 'internal/report.html'}.")
+    shared = encoding.share(output, force=force)
+    print(encoding.summary(), shared.summary(), sep="\n")
 
 
 @command.command(sort_key=2)

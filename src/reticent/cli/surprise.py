@@ -240,11 +240,11 @@ def _run(
             check_target(path, force=force, inputs=[data], endings=endings)
     if output and output.resolve() in [path.resolve() for path in (beliefs, save_beliefs) if path]:
         raise InputError(f"{output} cannot hold both the patterns and the beliefs. Rename one.")
-    found = find(beliefs and surprise.load_beliefs(beliefs))
+    found = find(beliefs and surprise.Beliefs.read(beliefs))
     deliver(found.summary(), found.table, output, force)
     if save_beliefs:
         found.beliefs.save(save_beliefs, force=force)
         print(WROTE.format(save_beliefs))
     if figure:
-        surprise.figure(found).save(figure, force=force)
+        found.plot().save(figure, force=force)
         print(WROTE.format(figure))

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -27,6 +27,9 @@ from reticent.link.keys import Key, key_of
 from reticent.link.sublists import encode_sublists
 from reticent.report.words import count
 
+if TYPE_CHECKING:
+    from reticent.link.sharing import SharedEncoding
+
 _LINKER_LEARNS = {
     "record": "how alike any two records are, which are equal, and about how many fields each "
     "has filled. Bits that occur together mark out the records that share a common value",
@@ -40,22 +43,22 @@ _LINKER_LEARNS = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Encoding(Result):
-    """A holder's encoded file. Only `share` may go to the linker."""
+    """A holder's encoded file. Only `encodings` may go to the linker."""
 
     table: pl.DataFrame
     """`token` and `id`, in the source's order. It stays with the holder."""
-    share: Encodings
+    encodings: Encodings
     guarantee: Guarantee
     fields: tuple[Field, ...]
     source_rows: Ints
-    """The source's row behind each row of `share`."""
+    """The source's row behind each row of `encodings`."""
     notes: tuple[str, ...]
 
     def summary(self) -> str:
         return "\n".join(
             [
-                f"Encoded {count(len(self.table), 'record')} at the level {self.share.level}, "
-                f"under the key with fingerprint {self.share.key_fingerprint}.",
+                f"Encoded {count(len(self.table), 'record')} at the level {self.encodings.level}, "
+                f"under the key with fingerprint {self.encodings.key_fingerprint}.",
                 *self.notes,
                 str(self.guarantee),
             ]
@@ -65,13 +68,13 @@ class Encoding(Result):
         """For each field, the share of records whose value a linker guesses without the key."""
         from reticent.link.attack import frequency_attack
 
-        return frequency_attack(self.share, self.fields, self.source_rows)
+        return frequency_attack(self.encodings, self.fields, self.source_rows)
 
-    def save(self, out_dir: PathLike, *, force: bool = False) -> None:
+    def share(self, out_dir: PathLike, *, force: bool = False) -> "SharedEncoding":
         """Write `share/` for the linker, and `internal/` with the tokens' ids and a report."""
-        from reticent.link.saving import save_encoding
+        from reticent.link.sharing import share_encoding
 
-        save_encoding(self, Path(out_dir), force)
+        return share_encoding(self, Path(out_dir).expanduser(), force)
 
 
 EncodingsLike: TypeAlias = Encodings | Encoding | PathLike
@@ -79,9 +82,9 @@ EncodingsLike: TypeAlias = Encodings | Encoding | PathLike
 
 def encodings_of(source: EncodingsLike) -> Encodings:
     if isinstance(source, Encoding | Encodings):
-        return source.share if isinstance(source, Encoding) else source
+        return source.encodings if isinstance(source, Encoding) else source
     if not isinstance(source, str) and not hasattr(source, "__fspath__"):
-        raise InputError("Give what `link.encode` returned, or the share/ folder that it saved.")
+        raise InputError("Give what `link.encode` returned, or the share/ folder of it.")
     return Encodings.read(source)
 
 

@@ -1,5 +1,4 @@
 from .beliefs import Beliefs as Beliefs
-from .beliefs import load_beliefs as load_beliefs
 from .community_mining import Communities as Communities
 from .community_mining import communities as communities
 from .discretion import Discreet as Discreet
@@ -30,7 +29,7 @@ from .networks.edge_model import EdgeBeliefs as EdgeBeliefs
 from .networks.edge_model import Edges as Edges
 from .networks.trees import ConnectingTrees as ConnectingTrees
 from .networks.trees import connecting_trees as connecting_trees
-from .plotting import figure as figure
+from .plotting import plot as plot
 from .relational.mining import RelationalPatterns as RelationalPatterns
 from .relational.mining import relational_patterns as relational_patterns
 from .relational.model import Linked as Linked

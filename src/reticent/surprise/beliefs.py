@@ -50,30 +50,33 @@ class Beliefs(ABC, Generic[Pattern, Data]):
         """A data set that would come as no surprise."""
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
-        """Write a JSON file for `load_beliefs`."""
+        """Write a JSON file for `read`."""
         body = _plain(self)
         stored = {"format_version": FORMAT_VERSION, "sha256": _digest(body), "beliefs": body}
         with drafted(Path(path), force=force, endings=(".json",)) as draft:
             draft.write_text(json.dumps(stored), "utf-8")
 
+    @classmethod
+    def read(cls, path: PathLike) -> Self:
+        """Read what `save` wrote. `Beliefs.read` takes beliefs of any kind."""
+        file = existing_file(path)
+        try:
+            stored = json.loads(file.read_bytes())
+            digest = stored["sha256"]
+            require_version(stored, file)
+            intact = digest == _digest(stored["beliefs"])
+            if intact and isinstance(beliefs := _rebuilt(stored["beliefs"]), cls):
+                return beliefs
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            pass
+        kind = "beliefs" if cls is Beliefs else cls.__name__
+        raise InputError(
+            f"{file.name} does not hold {kind} as Reticent saved them. Save them again."
+        )
+
     def __repr__(self) -> str:
         count = len(self.known)
         return self.prior + (f", and knows {count:,} pattern{'s' * (count > 1)}" if count else "")
-
-
-def load_beliefs(path: PathLike) -> Beliefs[Any, Any]:
-    """Read what `Beliefs.save` wrote."""
-    file = existing_file(path)
-    try:
-        stored = json.loads(file.read_bytes())
-        digest = stored["sha256"]
-        require_version(stored, file)
-        intact = digest == _digest(stored["beliefs"])
-        if intact and isinstance(beliefs := _rebuilt(stored["beliefs"]), Beliefs):
-            return beliefs
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        pass
-    raise InputError(f"{file.name} does not hold beliefs as Reticent saved them. Save them again.")
 
 
 def generator(seed: int) -> np.random.Generator:

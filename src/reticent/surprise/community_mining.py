@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import polars as pl
@@ -14,16 +14,20 @@ from reticent.mine.basket_patterns import braced
 from reticent.mine.occurring import Matches, OccurringPatterns
 from reticent.report.words import count
 from reticent.surprise.community_search import CommunitySearch
+from reticent.surprise.drawable import Drawable
 from reticent.surprise.graph import Attribute, Graph, GraphLike, Node, Subgraph, read_graph
 from reticent.surprise.graph_model import GraphBeliefs
 from reticent.surprise.graph_priors import GraphPrior, declared, graph_beliefs
 from reticent.surprise.ranking import require_beliefs, require_top, shown
 
+if TYPE_CHECKING:
+    from reticent.report.figures import Chart
+
 _SIDES = {"dense": (True,), "sparse": (False,), "both": (True, False)}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Communities(OccurringPatterns[GraphLike]):
+class Communities(OccurringPatterns[GraphLike], Drawable):
     """`table` has each subgraph's `nodes`, their `count`, its `edges` and its measures.
 
     `extend` and `filter` give a graph's table of nodes.
@@ -40,6 +44,12 @@ class Communities(OccurringPatterns[GraphLike]):
             f"{count(self.table.height, 'subgraph')} of a network of {self.total:,} nodes, for "
             f"{self.beliefs.prior}."
         )
+
+    def plot(self) -> "Chart":
+        """The first twelve subgraphs, in the adjacency matrix."""
+        from reticent.surprise.plotting import communities_chart
+
+        return communities_chart(self)
 
     def names(self) -> pl.Series:
         return braced(self.table["nodes"]).alias("pattern")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
-from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import polars as pl
@@ -14,10 +14,13 @@ from reticent.core.arguments import require_choice
 from reticent.core.arrays import Ints
 from reticent.core.errors import PrivacyError
 from reticent.core.guarantee import Guarantee
-from reticent.core.result import Result
 from reticent.report.words import count
 from reticent.surprise.beliefs import Beliefs
+from reticent.surprise.drawable import Drawable
 from reticent.surprise.exposure import WORDS, Exposure, Limit, Secret
+
+if TYPE_CHECKING:
+    from reticent.report.figures import Chart
 
 Strategy: TypeAlias = Literal["conceal", "offset", "both", "withhold"]
 Pattern = TypeVar("Pattern")
@@ -33,7 +36,7 @@ _TRADEOFF = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Discreet(Result):
+class Discreet(Drawable):
     """`table` has the patterns to release, all true. The other fields are for the holder alone."""
 
     table: pl.DataFrame
@@ -48,6 +51,14 @@ class Discreet(Result):
     @property
     def measure(self) -> float:
         return float(self.tradeoff["measure"][-1])
+
+    def plot(self) -> "Chart":
+        """The secret's measure against the information released. It is for the holder alone."""
+        from reticent.report.figures import Chart
+        from reticent.surprise.plotting import draw_tradeoff
+
+        draw_tradeoff((chart := Chart()).panel(), self)
+        return chart
 
     def summary(self) -> str:
         last = self.tradeoff.row(-1, named=True)

@@ -1,8 +1,10 @@
-"""Results that bring their own drawing to `figure`."""
+"""Results that draw themselves."""
 
 from abc import abstractmethod
+from collections.abc import Sized
 from typing import TYPE_CHECKING
 
+from reticent.core.errors import InputError
 from reticent.core.result import Result
 
 if TYPE_CHECKING:
@@ -10,8 +12,13 @@ if TYPE_CHECKING:
 
 
 class Drawable(Result):
-    """A result that `rt.surprise.figure` draws."""
+    """A result that has a picture."""
 
     @abstractmethod
-    def _figure(self) -> "Chart":
-        """Its parameters, if it has any, are the options of `figure` that apply."""
+    def plot(self) -> "Chart":
+        """The picture, which is as private as the data."""
+
+
+def require_some(patterns: Sized) -> None:
+    if not len(patterns):
+        raise InputError("No pattern was found, so there is nothing to draw.")

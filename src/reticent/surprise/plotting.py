@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from inspect import signature
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -14,25 +14,27 @@ from scipy.sparse import csr_array
 from reticent.core.arrays import Ints
 from reticent.core.errors import InputError
 from reticent.report.figures import FAINT, INK, MUTED, PALETTE, SEQUENTIAL, Chart
-from reticent.surprise.community_mining import Communities
-from reticent.surprise.discretion import Discreet
-from reticent.surprise.drawable import Drawable
+from reticent.surprise.drawable import Drawable, require_some
 from reticent.surprise.exposure import WORDS
-from reticent.surprise.graph_model import GraphBeliefs
-from reticent.surprise.subgroup_mining import SurprisingSubgroups
-from reticent.surprise.tiling import Tiles
+
+if TYPE_CHECKING:
+    from reticent.surprise.community_mining import Communities
+    from reticent.surprise.discretion import Discreet
+    from reticent.surprise.graph_model import GraphBeliefs
+    from reticent.surprise.subgroup_mining import SurprisingSubgroups
+    from reticent.surprise.tiling import Tiles
 
 _PATTERNS, _LINES, _LABELS, _CELLS = 12, 60, 150, 1000
 _COLOURS = [*PALETTE[:7], "#7B3294", "#8C510A", "#A6D854", "#1B3A6B", "#FB9A99"]
 
 
-def figure(
-    found: Tiles | Communities | SurprisingSubgroups | Discreet | Drawable,
+def plot(
+    found: Drawable,
     *,
     colour: str | pl.Series | Ints | Sequence[Any] | Mapping[Any, Any] | None = None,
     step: int | None = None,
 ) -> Chart:
-    """Draw the first patterns of a result, the points of a view, or the trade-off of a release.
+    """`found.plot()`, as a step of a plan.
 
     Args:
         found: The result of a miner, projection or embedding in `rt.surprise`.
@@ -40,28 +42,15 @@ def figure(
             dict from node to value.
         step: For relational patterns, the one to draw. By default the first.
     """
-    options = {name: at for name, at in (("colour", colour), ("step", step)) if at is not None}
-    taken = signature(found._figure).parameters if isinstance(found, Drawable) else ()
-    if unused := [name for name in options if name not in taken]:
-        raise InputError(f"A figure of {type(found).__name__} takes no {unused[0]}. Leave it out.")
-    if isinstance(found, Drawable):
-        return found._figure(**options)
-    if isinstance(found, Discreet):
-        draw_tradeoff((chart := Chart()).panel(), found)
-        return chart
-    if not isinstance(found, Tiles | Communities | SurprisingSubgroups):
+    if not isinstance(found, Drawable):
         raise InputError("Give the result of a miner, projection or embedding in rt.surprise.")
-    if found.table.is_empty():
-        raise InputError("No pattern was found, so there is nothing to draw.")
-    steps = (found.table["step"].head(_PATTERNS) - 1).to_list()
-    if isinstance(found, Tiles):
-        return _tiles(found, steps)
-    return (
-        _communities(found, steps) if isinstance(found, Communities) else _subgroups(found, steps)
-    )
+    options = {name: at for name, at in (("colour", colour), ("step", step)) if at is not None}
+    if unused := [name for name in options if name not in signature(found.plot).parameters]:
+        raise InputError(f"A plot of {type(found).__name__} takes no {unused[0]}. Leave it out.")
+    return found.plot(**options)
 
 
-def draw_tradeoff(axes: Axes, release: Discreet) -> None:
+def draw_tradeoff(axes: Axes, release: "Discreet") -> None:
     """The secret's measure against the information released, with and without the bound."""
     steps, measure = release.tradeoff, release.limit.measure
     axes.plot(
@@ -77,14 +66,20 @@ def draw_tradeoff(axes: Axes, release: Discreet) -> None:
     axes.legend(frameon=False)
 
 
-def draw_beliefs(axes: Axes, beliefs: GraphBeliefs) -> AxesImage:
+def draw_beliefs(axes: Axes, beliefs: "GraphBeliefs") -> AxesImage:
     """The chance of each edge, among the first thousand nodes."""
     nodes = np.arange(min(len(beliefs.ids), _CELLS))
     axes.grid(False)
     return axes.imshow(beliefs.probability(nodes[:, None], nodes), SEQUENTIAL, vmin=0, vmax=1)
 
 
-def _tiles(found: Tiles, steps: list[int]) -> Chart:
+def _first_steps(table: pl.DataFrame) -> list[int]:
+    require_some(table)
+    return (table["step"].head(_PATTERNS) - 1).to_list()
+
+
+def tiles_chart(found: "Tiles") -> Chart:
+    steps = _first_steps(found.table)
     baskets, shown = found.baskets, [found.patterns[step] for step in steps]
     ones = csr_array(
         (np.ones(len(baskets.codes), np.bool_), baskets.codes, baskets.starts), found.beliefs.shape
@@ -100,7 +95,8 @@ def _tiles(found: Tiles, steps: list[int]) -> Chart:
     return chart
 
 
-def _communities(found: Communities, steps: list[int]) -> Chart:
+def communities_chart(found: "Communities") -> Chart:
+    steps = _first_steps(found.table)
     blocks = [(found.patterns[step].nodes,) * 2 for step in steps]
     axes, _ = _matrix(chart := Chart(7.2, 6), found.graph.adjacency, blocks, steps, "subgraph")
     axes.set(xlabel=f"nodes, by subgraph (up to {_LINES} of each)", aspect="equal")
@@ -133,8 +129,8 @@ def _ordered(sets: Sequence[Ints]) -> Ints:
     return some[np.sort(np.unique(some, return_index=True)[1])]
 
 
-def _subgroups(found: SurprisingSubgroups, steps: list[int]) -> Chart:
-    targets = found.beliefs.columns[:4]
+def subgroups_chart(found: "SurprisingSubgroups") -> Chart:
+    steps, targets = _first_steps(found.table), found.beliefs.columns[:4]
     chart = Chart(4.5 + 2.5 * len(targets), 1.4 + 0.42 * len(steps))
     labels = ["all rows", *(_short(name, 70) for name in found.names().head(len(steps)))]
     for at, target in enumerate(targets):

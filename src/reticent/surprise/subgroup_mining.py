@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import polars as pl
@@ -16,10 +16,14 @@ from reticent.core.table import Table
 from reticent.io.load import TableLike, load
 from reticent.mine.conditions import Condition
 from reticent.mine.occurring import Matches, OccurringPatterns
+from reticent.surprise.drawable import Drawable
 from reticent.surprise.ranking import measures, require_beliefs, require_top
 from reticent.surprise.subgroup_beam import Bounds, Finding, SubgroupSearch
 from reticent.surprise.value_model import Location, Spread, ValueBeliefs
 from reticent.surprise.value_priors import gaussian_prior, read_values
+
+if TYPE_CHECKING:
+    from reticent.report.figures import Chart
 
 _SPREADS = {"mean": (False,), "spread": (True,), "both": (False, True)}
 _SCHEMA = {
@@ -33,7 +37,7 @@ _SCHEMA = {
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class SurprisingSubgroups(OccurringPatterns[TableLike]):
+class SurprisingSubgroups(OccurringPatterns[TableLike], Drawable):
     """`table` has each subgroup's `conditions`, `count`, the targets' `mean`, and its measures.
 
     A spread is the `variance` along a `direction`, with the targets in standard units.
@@ -55,6 +59,12 @@ class SurprisingSubgroups(OccurringPatterns[TableLike]):
             f"{', '.join(self.beliefs.columns)}, for {self.beliefs.prior}."
         )
         return "\n".join([found, *self.notes])
+
+    def plot(self) -> "Chart":
+        """The first twelve subgroups' means and standard deviations, beside those of all rows."""
+        from reticent.surprise.plotting import subgroups_chart
+
+        return subgroups_chart(self)
 
     def names(self) -> pl.Series:
         name = pl.format("{} of {}", "kind", pl.col("conditions").list.join(" and "))

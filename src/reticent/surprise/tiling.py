@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ from reticent.core.arguments import require_number
 from reticent.io.baskets import Baskets, BasketsLike, Item, Reading, read_baskets
 from reticent.mine.basket_patterns import BasketPatterns
 from reticent.mine.item_lists import ItemLists
+from reticent.surprise.drawable import Drawable
 from reticent.surprise.matrix_model import (
     MatrixBeliefs,
     MatrixPrior,
@@ -21,9 +22,12 @@ from reticent.surprise.matrix_model import (
 from reticent.surprise.ranking import require_beliefs, require_top, shown
 from reticent.surprise.tile_search import TileSearch
 
+if TYPE_CHECKING:
+    from reticent.report.figures import Chart
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Tiles(BasketPatterns):
+class Tiles(BasketPatterns, Drawable):
     """`table` has each tile's `items`, the `count` of its baskets, its `zeros` and its measures.
 
     On other data, a tile occurs in the baskets that hold all its items.
@@ -42,6 +46,12 @@ class Tiles(BasketPatterns):
             f"baskets, for {self.beliefs.prior}."
         )
         return "\n".join([found, *self.notes])
+
+    def plot(self) -> "Chart":
+        """The first twelve tiles, in the matrix of items and baskets."""
+        from reticent.surprise.plotting import tiles_chart
+
+        return tiles_chart(self)
 
     def names(self) -> pl.Series:
         # Noisy tiles may share their items.

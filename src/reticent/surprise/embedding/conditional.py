@@ -68,7 +68,7 @@ class Embedding(Drawable):
         best = np.argsort(-chances, stable=True)[: require_top(top)]
         return pl.DataFrame({"id": self.graph.ids.gather(others[best]), "chance": chances[best]})
 
-    def _figure(self, colour: Attribute | None = None) -> "Chart":
+    def plot(self, *, colour: Attribute | None = None) -> "Chart":
         """The points along their two principal axes, coloured by an attribute."""
         from reticent.surprise.views.scatter import scatter_chart
 
@@ -91,7 +91,7 @@ def embed(
     blocks: Attribute | None = None,
     known: Sequence[Iterable[Node]] = (),
     beliefs: GraphBeliefs | None = None,
-    steps: int = 200,
+    rounds: int = 200,
     seed: int = 0,
 ) -> Embedding:
     """Give each node a point, so that nearness explains the edges that the analyst does not expect.
@@ -103,15 +103,15 @@ def embed(
         blocks: An attribute. They know the number of edges between each two of its values.
         known: Communities that they know already.
         beliefs: In place of a prior: the `beliefs` of an earlier result, or `graph_beliefs`.
-        steps: The number of gradient steps. Each takes time in proportion to the edges.
+        rounds: The number of gradient steps. Each takes time in proportion to the edges.
         seed: The same seed gives the same points.
     """
     require_number("dimensions", dimensions, least=1, most=MAX_EMBEDDING_DIMENSIONS, whole=True)
-    require_number("steps", steps, least=1, most=MAX_EMBEDDING_STEPS, whole=True)
+    require_number("rounds", rounds, least=1, most=MAX_EMBEDDING_STEPS, whole=True)
     if isinstance(edges, Graph) and edges.directed:
         raise InputError("An embedding has no directions. Read the graph with directed=False.")
     random, graph = generator(seed), read_graph(edges, directed=False)
     beliefs = declared(prepared(graph, beliefs, prior, blocks), graph, known)
-    points = fit_points(graph, beliefs, int(dimensions), int(steps), random)
+    points = fit_points(graph, beliefs, int(dimensions), int(rounds), random)
     columns = {f"x{at + 1}": column for at, column in enumerate(points.T)}
     return Embedding(pl.DataFrame({"id": graph.ids, **columns}), points, beliefs, graph)

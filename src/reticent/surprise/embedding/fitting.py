@@ -23,23 +23,23 @@ _RATE, _START = 0.2, 0.3
 
 
 def fit_points(
-    graph: Graph, beliefs: GraphBeliefs, dimensions: int, steps: int, random: np.random.Generator
+    graph: Graph, beliefs: GraphBeliefs, dimensions: int, rounds: int, random: np.random.Generator
 ) -> Floats:
     """Adam from a Gaussian start. The second half of the path is averaged, to cancel its noise."""
     points = _START * random.standard_normal((len(graph), dimensions))
     drift, square, total = (np.zeros_like(points) for _ in range(3))
     with ThreadPoolExecutor(2) as threads, progress("Embedding") as show:
         gradient = sampled_gradient(graph, beliefs, random, threads)
-        for step in range(1, steps + 1):
-            show(f"step {step} of {steps}")
+        for step in range(1, rounds + 1):
+            show(f"round {step} of {rounds}")
             forces = gradient(points)
             drift += 0.1 * (forces - drift)
             square += 0.01 * (forces * forces - square)
             rate = _RATE * math.sqrt(1 - 0.99**step) / (1 - 0.9**step)
             points += rate * drift / (np.sqrt(square) + 1e-9)
-            if step > steps // 2:
+            if step > rounds // 2:
                 total += points
-    return total / (steps - steps // 2)
+    return total / (rounds - rounds // 2)
 
 
 def sampled_gradient(

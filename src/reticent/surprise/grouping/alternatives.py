@@ -55,7 +55,7 @@ class AlternativeClusters(Drawable):
             f"{self.information:,.0f} bits to {self.beliefs.prior}."
         )
 
-    def _figure(self) -> "Chart":
+    def plot(self) -> "Chart":
         """The clusters, in the data less what was known."""
         from reticent.surprise.views.scatter import scatter_chart
 

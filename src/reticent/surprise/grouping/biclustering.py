@@ -43,7 +43,7 @@ class Biclusters(Drawable):
             f"{self.table.height:,} biclusters of {self.points.words()}, for {self.beliefs.prior}."
         )
 
-    def _figure(self) -> "Chart":
+    def plot(self) -> "Chart":
         """The matrix, with the first three biclusters brought together and framed."""
         from reticent.surprise.grouping.heatmap import biclusters_chart
 

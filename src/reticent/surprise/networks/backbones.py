@@ -37,7 +37,7 @@ class Backbone(Drawable):
             f"{self.table['information'].sum():,.0f} bits to {self.beliefs.prior}."
         )
 
-    def _figure(self) -> "Chart":
+    def plot(self) -> "Chart":
         """The backbone over the other edges, around its most surprising one."""
         from reticent.surprise.networks.diagrams import backbone_chart
 

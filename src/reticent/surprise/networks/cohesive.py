@@ -43,7 +43,7 @@ class CohesiveSubgraphs(Drawable):
             f"for {self.beliefs.prior}."
         )
 
-    def _figure(self) -> "Chart":
+    def plot(self) -> "Chart":
         """The first six subgraphs, in the part of the network around them."""
         from reticent.surprise.networks.diagrams import subgraphs_chart
 

@@ -10,8 +10,8 @@ from scipy.sparse.csgraph import dijkstra
 
 from reticent.core.arrays import Floats, Ints
 from reticent.report.figures import INK, MUTED, PALETTE, Chart
+from reticent.surprise.drawable import require_some
 from reticent.surprise.graph import Graph
-from reticent.surprise.views.scatter import require_some
 
 _MOST_NODES, _MOST_IN_BACKBONE, _MOST_NAMED = 400, 120, 40
 _ROUNDS, _PALE = 100, "#CBD2D9"

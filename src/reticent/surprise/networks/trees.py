@@ -40,7 +40,7 @@ class ConnectingTrees(Drawable):
             f"{self.beliefs.prior}."
         )
 
-    def _figure(self) -> "Chart":
+    def plot(self) -> "Chart":
         """The first four trees, with the chosen nodes marked."""
         from reticent.surprise.networks.diagrams import trees_chart
 

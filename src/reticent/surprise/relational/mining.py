@@ -15,7 +15,7 @@ from reticent.core.errors import InputError, listed
 from reticent.core.progress import progress
 from reticent.hierarchies.hierarchy import HierarchyLike
 from reticent.io.load import TableLike
-from reticent.surprise.drawable import Drawable
+from reticent.surprise.drawable import Drawable, require_some
 from reticent.surprise.lazy import leaders
 from reticent.surprise.ranking import measures, require_beliefs, require_top
 from reticent.surprise.relational.database import Database, Types, read_database
@@ -49,10 +49,9 @@ class RelationalPatterns(Drawable):
             f"{self.beliefs.prior}."
         )
 
-    def _figure(self, step: int = 1) -> "Chart":
+    def plot(self, *, step: int = 1) -> "Chart":
         """One pattern: a column of entities for each type, and the links between them."""
         from reticent.surprise.relational.diagram import pattern_chart
-        from reticent.surprise.views.scatter import require_some
 
         require_some(self.patterns)
         require_number("step", step, least=1, most=len(self.patterns), whole=True)

@@ -37,7 +37,7 @@ class SeriesMotifs(Drawable):
             f"{self.beliefs.prior}."
         )
 
-    def _figure(self) -> "Chart":
+    def plot(self) -> "Chart":
         """The series with the first four motifs marked, and their windows laid over each other."""
         from reticent.surprise.series.traces import motifs_chart
 

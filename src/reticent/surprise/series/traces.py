@@ -7,8 +7,8 @@ from matplotlib.collections import LineCollection
 
 from reticent.core.arrays import Floats
 from reticent.report.figures import INK, PALETTE, Chart
+from reticent.surprise.drawable import require_some
 from reticent.surprise.series.model import Motif
-from reticent.surprise.views.scatter import require_some
 
 _MOST_MOTIFS, _MOST_WINDOWS = 4, 50
 

@@ -1,21 +1,13 @@
 """Points in the plane, coloured by a label."""
 
-from collections.abc import Sized
-
 import numpy as np
 import polars as pl
 
 from reticent.core.arrays import Floats
-from reticent.core.errors import InputError
 from reticent.core.text import as_text
 from reticent.report.figures import MUTED, PALETTE, Chart
 
 _MOST_POINTS, _MARKERS = 20_000, "o^"
-
-
-def require_some(patterns: Sized) -> None:
-    if not len(patterns):
-        raise InputError("No pattern was found, so there is nothing to draw.")
 
 
 def scatter_chart(

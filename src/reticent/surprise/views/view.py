@@ -29,7 +29,7 @@ class View(Drawable):
     def summary(self) -> str:
         return f"A view of {self.points.words()}, for {self.analyst}."
 
-    def _figure(self, colour: Labels | None = None) -> "Chart":
+    def plot(self, *, colour: Labels | None = None) -> "Chart":
         """The rows as points, coloured by a column or by a label for each row."""
         from reticent.surprise.views.scatter import scatter_chart
 
@@ -43,7 +43,7 @@ class View(Drawable):
         return None
 
     def _repr_html_(self) -> str:
-        image = b64encode(self._figure()._repr_png_()).decode()
+        image = b64encode(self.plot()._repr_png_()).decode()
         return (
             f"<pre>{escape(self.summary())}</pre>"
             f'<img alt="The rows as points" width="720" src="data:image/png;base64,{image}">'

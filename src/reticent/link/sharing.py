@@ -1,12 +1,17 @@
 """`share/` for the linker and `internal/` for the holder."""
 
+from dataclasses import dataclass
 from pathlib import Path
+
+import polars as pl
 
 from reticent.check.encodings import check_encodings
 from reticent.core.errors import PrivacyError
+from reticent.core.guarantee import Guarantee
+from reticent.core.result import Result
 from reticent.handover.manifest import write_manifest
 from reticent.handover.public_claim import README, job_claim
-from reticent.handover.staging import staged
+from reticent.handover.staging import INTERNAL, SHARE, staged
 from reticent.io.write import write_table
 from reticent.link.encodings import FILE, Encodings
 from reticent.link.holder import Encoding, guarantee_of
@@ -25,11 +30,25 @@ from reticent.report.blocks import (
 from reticent.report.page import render_page
 from reticent.report.words import percent
 
+_REPORT = "report.html"
 _NEVER = "Never give these encodings to anyone who has the key: they could test any name."
 
 
-def save_encoding(encoding: Encoding, folder: Path, force: bool) -> None:
-    share = encoding.share
+@dataclass(frozen=True, eq=False, repr=False)
+class SharedEncoding(Result):
+    """Encodings on disk. Only the folder `share` may go to the linker; `table` stays."""
+
+    table: pl.DataFrame
+    guarantee: Guarantee
+    share: Path
+    report: Path
+
+    def summary(self) -> str:
+        return f"Send {self.share} to the linker only. Read {self.report}."
+
+
+def share_encoding(encoding: Encoding, folder: Path, force: bool) -> SharedEncoding:
+    share = encoding.encodings
     with staged(folder, force) as stage:
         share.write(stage.share)
         page = _readme(share, job_claim(stage.share, "link encode"))
@@ -37,7 +56,7 @@ def save_encoding(encoding: Encoding, folder: Path, force: bool) -> None:
         write_table(encoding.table, stage.internal / TOKENS)
         if failures := check_encodings(stage.share / FILE, stage.internal / TOKENS):
             raise PrivacyError(f"The encodings failed their check: {' '.join(failures)}")
-        (stage.internal / "report.html").write_text(_report(encoding), "utf-8")
+        (stage.internal / _REPORT).write_text(_report(encoding), "utf-8")
         facts = {
             "rows_in": len(share),
             "level": share.level,
@@ -46,6 +65,8 @@ def save_encoding(encoding: Encoding, folder: Path, force: bool) -> None:
             "schema_fingerprint": share.schema_fingerprint,
         }
         write_manifest(stage, "link encode", facts)
+    report = folder / INTERNAL / _REPORT
+    return SharedEncoding(encoding.table, encoding.guarantee, folder / SHARE, report)
 
 
 def _about(share: Encodings) -> list[Block]:
@@ -76,7 +97,7 @@ def _report(encoding: Encoding) -> str:
     groups = {
         "record": "mines the filters (up to 8,192) for bits that occur together",
         "exact": "groups equal digests",
-    }.get(encoding.share.level, "groups the equal encodings of each field")
+    }.get(encoding.encodings.level, "groups the equal encodings of each field")
     series = {
         "always guessing the commonest value": attack["commonest"].to_list(),
         "the attack": attack["guessed"].to_list(),
@@ -95,7 +116,7 @@ def _report(encoding: Encoding) -> str:
     ]
     fields = Grid(["column", "type", "filled", "distinct values"], rows)
     blocks = [
-        *_about(encoding.share),
+        *_about(encoding.encodings),
         Section("A frequency attack on these encodings", results),
         Section("Fields", [fields, *map(Paragraph, encoding.notes)]),
     ]

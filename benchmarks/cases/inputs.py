@@ -194,7 +194,7 @@ class Inputs:
     @cached_property
     def auditor(self) -> Path:
         asked = {"sum": "cost", "public": ["ward", "sex"], "one_row_per_person": True}
-        return rt.tables.create_auditor(self.table, auditor=self.new(), **asked)
+        return rt.tables.Auditor.create(self.new(), data=self.table, **asked).path
 
     @cached_property
     def people(self) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from benchmarks.cases.case import ONE, QUICK, USUAL, Case, given, on, under
+from benchmarks.cases.case import ONE, QUICK, Case, given, on, under
 from benchmarks.cases.inputs import Inputs
 
 BREACH = {"sensitive": "ill", "known": ["ward"], "prior": "uniform", "rho1": 0.5, "rho2": 0.99}
@@ -23,10 +23,5 @@ CASES = under(
         "breach_test": on(QUICK, "table", marginals=[["ward", "ill"]], **BREACH, **ONE),
         "safe_marginals": on(QUICK, "table", columns=["ward", "sex", "ill"], **BREACH, **ONE),
         "swap": on(QUICK, "table", columns="ill", marginals=[["ward", "ill"], ["sex"]], **ONE),
-        "create_auditor": Case(
-            USUAL, lambda d: given(d.table, auditor=d.new(), sum="cost", public=["ward"], **ONE)
-        ),
-        "audited_sum": on(USUAL, "auditor", where={"sex": "F"}),
-        "query_history": on(0, "auditor"),
     },
 )

@@ -164,7 +164,7 @@ def test_a_table_is_that_of_memory(engine, visits, make, tmp_path):
     assert_frame_equal(found.table, expected.table)
     same = ["value", "people", "status"]
     assert_frame_equal(found.cells[same], expected.cells[same])
-    found.save(tmp_path / "out")
+    found.share(tmp_path / "out")
     assert rt.verify(tmp_path / "out").checked
 
 

@@ -30,6 +30,24 @@ with staged(pathlib.Path(sys.argv[1])) as stage:
     with staged(tmp_path) as stage:
         (stage.share / "data.csv").write_text("y")
     assert (tmp_path / "share/data.csv").read_text() == "y"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["internal", "share"]
+
+
+def test_a_live_draft_and_a_users_folder_are_not_cleared(tmp_path):
+    script = """
+import pathlib, sys
+from reticent.handover.staging import staged
+with staged(pathlib.Path(sys.argv[1]), force=True):
+    pass
+"""
+    (users := tmp_path / ".unfinished-novel" / "draft").mkdir(parents=True)
+    with staged(tmp_path, force=True) as stage:
+        (stage.share / "data.csv").write_text("slow")
+        with staged(tmp_path, force=True):
+            pass
+        subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
+    assert (tmp_path / "share/data.csv").read_text() == "slow"
+    assert users.is_dir()
 
 
 def test_a_run_that_finishes_second_does_not_replace_the_first(tmp_path):

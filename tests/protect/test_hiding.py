@@ -164,7 +164,7 @@ def test_sharing_needs_a_reason_and_names_no_secret(tmp_path, method):
         with pytest.raises(rt.PrivacyError, match="accept"):
             hidden.share(tmp_path / "out", accept=accept)
     assert not (tmp_path / "out").exists()
-    share = hidden.share(tmp_path / "out", accept="Under contract")
+    share = hidden.share(tmp_path / "out", accept="Under contract").share
     back = rt.mine.read_baskets(share / "data.csv", basket="basket", item="item").to_lists()
     assert len(back) == 12
     counts = [count(back, items) for items in (["tea", "jam"], ["'=1+1"], ['<b>, "x'])]

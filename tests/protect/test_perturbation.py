@@ -271,8 +271,10 @@ def test_a_classifier_from_reconstructed_distributions_beats_one_from_the_noisy_
     assert accuracy > 0.82
     assert accuracy > naive.evaluate(data)["accuracy"].item() + 0.05
     assert isinstance(model, Predictor)
-    assert model.filter(data).height == round(N * (1 - accuracy))
-    assert model.extend(data).columns == ["x", "band", "prediction"]
+    assert model.filter(data, wrong=True).height == round(N * (1 - accuracy))
+    assert model.filter(data).height == round(N * accuracy)
+    assert model.extend(data).columns == ["x", "band", "predicted"]
+    assert model.extend(data, name="guess").columns[-1] == "guess"
     assert model.compare(naive).columns[-2:] == ["share", "share_other"]
 
 

@@ -6,6 +6,7 @@ import pytest
 
 import reticent as rt
 from reticent.handover.manifest import checksum
+from reticent.publish.example import write_example
 from tests.tables.table_oracle import people_in, random_rows
 
 
@@ -30,7 +31,7 @@ def edit(out, name, old, new):
 )
 def test_tables_are_audited_again(reticent, tmp_path, protect, options):
     data = random_rows(1, (4, 3, 2), 40)
-    getattr(rt.tables, protect)(data, person="id", **options).save(tmp_path)
+    getattr(rt.tables, protect)(data, person="id", **options).share(tmp_path)
     assert rt.verify(tmp_path).complete
     assert "Verified in part" in reticent("verify", tmp_path / "share").out
     (tmp_path / "share/table.csv").write_text("edited")
@@ -40,7 +41,7 @@ def test_tables_are_audited_again(reticent, tmp_path, protect, options):
 @pytest.mark.parametrize(("value", "fault"), [("9", "narrow"), ("8", "source"), ("?", "neither")])
 def test_an_unsafe_table_fails_although_its_checksum_matches(tmp_path, value, fault):
     data = people_in([[1, 9], [9, 9]])
-    rt.tables.tabulate(data, by=["r", "c"], one_row_per_person=True).save(tmp_path)
+    rt.tables.tabulate(data, by=["r", "c"], one_row_per_person=True).share(tmp_path)
     edit(tmp_path, "table.csv", "r0,c1,x", f"r0,c1,{value}")
     with pytest.raises(rt.PrivacyError, match=fault):
         rt.verify(tmp_path)
@@ -63,3 +64,18 @@ def test_plans(tmp_path):
     (out / "share/notes.txt").touch()
     with pytest.raises(rt.PrivacyError, match="added"):
         rt.verify(out / "share")
+
+
+@pytest.mark.parametrize("part", ["", "share"])
+def test_a_fault_of_ours_is_not_taken_for_damage(tmp_path, monkeypatch, part):
+    def faulty(*_):
+        raise ValueError("ours")
+
+    rt.release(write_example(tmp_path, False), out := tmp_path / "out")
+    monkeypatch.setattr("reticent.publish.verifying.guarantee_failures", faulty)
+    with pytest.raises(ValueError, match="ours"):
+        rt.verify(out / part)
+    claim = out / ("share/README.html" if part else "internal/manifest.json")
+    claim.write_text(claim.read_text("utf-8").replace("blocked_zips", "other"), "utf-8")
+    with pytest.raises(rt.InputError, match="damaged"):
+        rt.verify(out / part)

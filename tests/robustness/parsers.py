@@ -96,8 +96,8 @@ def _use_encodings(folder):
 
 
 def _use_auditor():
-    rt.tables.query_history("cost.audit")
-    rt.tables.audited_sum("cost.audit", where={"region": "N"})
+    rt.tables.Auditor.open("cost.audit").history()
+    rt.tables.Auditor.open("cost.audit").sum(where={"region": "N"})
 
 
 def _use_store():

@@ -45,7 +45,7 @@ WRITERS = {
     "joint result": "rt.joint.trial({'name': 'n', 'task': 'sum', 'columns': ['cost'], 'parties': "
     f"dict.fromkeys('abc', '')}}, dict.fromkeys('abc', '{_VISITS}')).save('result.json')",
     "mine": "mine itemsets @/baskets.txt --min-count 2 -o itemsets.xlsx",
-    "mine process": f"mine process {_VISITS} --case region --activity job --time day -o map.svg",
+    "mine process": f"mine process {_VISITS} --case region --activity job --time day -o steps.csv",
     "surprise": "surprise tiles @/baskets.txt --top 1 -o tiles.csv.gz",
     "cube": f"cube {_VISITS} --by region,job --sum cost -o names.csv --force",
     "summarize": f"summarize {_VISITS} --columns region,job -o summary.json",
@@ -154,7 +154,7 @@ class _Soundness:
             assert spent in ((11.5,) if answered else (0,) if path.stem == "new" else (10.5, 11.5))
             _require_integrity(path)
         elif path.suffix == ".audit":
-            assert len(rt.tables.query_history(path).table) in (
+            assert len(rt.tables.Auditor.open(path).history().table) in (
                 (0,) if path.stem == "new" else (1, 2)
             )
             _require_integrity(path)

@@ -68,14 +68,16 @@ def test_a_ledger_remembers_its_schema_and_charges():
 
 
 def test_an_auditor_remembers_its_answers():
-    assert rt.tables.query_history("cost.audit").table["answered"].to_list() == [True]
+    assert rt.tables.Auditor.open("cost.audit").history().table["answered"].to_list() == [True]
     visits = pl.read_csv("visits-1.csv")
     north = visits.filter(region="N")
-    assert rt.tables.audited_sum("cost.audit", where={"region": "N"}).value == north["cost"].sum()
+    assert (
+        rt.tables.Auditor.open("cost.audit").sum(where={"region": "N"}).value == north["cost"].sum()
+    )
     one = north.filter(job="chief").row(0, named=True)
     with pytest.raises(rt.PrivacyError):
-        rt.tables.audited_sum(
-            "cost.audit", where={"region": "N"}, exclude={"job": "chief", "age": one["age"]}
+        rt.tables.Auditor.open("cost.audit").sum(
+            where={"region": "N"}, exclude={"job": "chief", "age": one["age"]}
         )
 
 

@@ -19,14 +19,14 @@ STAFF = pl.DataFrame(
 
 
 def create(path, data=STAFF, public=("sex", "job", "age"), person=None):
-    return rt.tables.create_auditor(
-        data, auditor=path, sum="pay", public=public, person=person, one_row_per_person=not person
+    return rt.tables.Auditor.create(
+        path, data=data, sum="pay", public=public, person=person, one_row_per_person=not person
     )
 
 
 def answer(auditor, where=None, exclude=None):
     try:
-        return rt.tables.audited_sum(auditor, where=where, exclude=exclude).value
+        return auditor.sum(where=where, exclude=exclude).value
     except rt.PrivacyError:
         return None
 

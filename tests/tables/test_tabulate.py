@@ -235,11 +235,11 @@ def test_what_is_audited_is_the_file(monkeypatch, tmp_path):
     result = rt.tables.tabulate(people_in([[1, 9], [9, 9]]), by=["r", "c"], **ONE)
     leaky = result.table.with_columns(value=result.table["value"].clone().scatter(1, "9"))
     with pytest.raises(rt.PrivacyError):
-        replace(result, table=leaky).save(tmp_path / "out")
+        replace(result, table=leaky).share(tmp_path / "out")
     write = writing.write_table
     monkeypatch.setattr(writing, "write_table", lambda _table, path: write(leaky, path))
     with pytest.raises(rt.PrivacyError):
-        result.save(tmp_path / "out")
+        result.share(tmp_path / "out")
     assert not (tmp_path / "out").exists()
 
 

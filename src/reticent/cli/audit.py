@@ -9,11 +9,13 @@ import reticent as rt
 from reticent.cli.options import (
     Flag,
     Force,
+    Missing,
     Names,
     OneRowPerPerson,
     OptionalOutput,
     Person,
     Repeated,
+    Sheet,
 )
 from reticent.cli.table_options import (
     Dominance,
@@ -52,6 +54,8 @@ def tables(
     total: str = "Total",
     person: Person = None,
     one_row_per_person: OneRowPerPerson = False,
+    missing: Missing = (),
+    sheet: Sheet = None,
     output: OptionalOutput = None,
     force: Force = False,
 ) -> None:
@@ -70,7 +74,8 @@ def tables(
     files
         Tables of the same rows, with one row for each cell.
     data
-        The rows behind the tables. With them, every rule is checked.
+        The rows behind the tables. With them, every rule is checked. `--missing` and `--sheet` are
+        about this file.
     sum
         The column of the data that the cells add up.
     amounts
@@ -86,11 +91,14 @@ def tables(
     """
     from reticent.io.output import check_target, save_table
 
+    if (missing or sheet) and not data:
+        raise rt.InputError("--missing and --sheet say how to read --data, which is not given.")
     if output:
         check_target(output, force=force, inputs=[*files, *filter(None, [data])])
     result = rt.tables.audit(
         files,
-        data=data,
+        data=data
+        and rt.load(data, missing=missing, sheet=sheet, expect=list(filter(None, [sum, person]))),
         sum=sum,
         amounts=amounts,
         min_count=min_count,
@@ -120,6 +128,8 @@ def create(
     public: Names,
     person: Person = None,
     one_row_per_person: OneRowPerPerson = False,
+    missing: Missing = (),
+    sheet: Sheet = None,
 ) -> None:
     """Set up a lasting auditor for sums of one column.
 
@@ -140,9 +150,9 @@ def create(
     public
         The columns by which sets may be chosen.
     """
-    rt.tables.create_auditor(
-        data,
-        auditor=auditor,
+    rt.tables.Auditor.create(
+        auditor,
+        data=rt.load(data, missing=missing, sheet=sheet, expect=[*public, sum]),
         sum=sum,
         public=public,
         person=person,
@@ -173,7 +183,7 @@ def ask(auditor: Path, /, *, where: Repeated = (), exclude: Repeated = ()) -> No
         As --where, for rows to leave out.
     """
     wanted, unwanted = assignments("--where", where), assignments("--exclude", exclude)
-    print(rt.tables.audited_sum(auditor, where=wanted, exclude=unwanted or None).summary())
+    print(rt.tables.Auditor.open(auditor).sum(where=wanted, exclude=unwanted or None).summary())
 
 
 @command.command
@@ -191,7 +201,7 @@ def history(auditor: Path, /) -> None:
     auditor
         The file that `create` made.
     """
-    result = rt.tables.query_history(auditor)
+    result = rt.tables.Auditor.open(auditor).history()
     for time, condition, answered in result.table.rows():
         print(time, "answered" if answered else "refused ", condition)
     print(result.summary())

@@ -96,6 +96,6 @@ def command(
             person=person,
             one_row_per_person=one_row_per_person,
         )
-    result.save(output, force=force)
+    shared = result.share(output, force=force)
     print(result.summary())
-    print(f"Share: {output / 'share'}\nReport: {output / 'internal' / 'report.html'}")
+    print(shared.summary())

@@ -12,6 +12,7 @@ from reticent.handover.staging import Stage
 MANIFEST = "manifest.json"
 BROWSER_FILES = frozenset({".DS_Store", "Thumbs.db", "desktop.ini"})
 """A file browser leaves these in any folder that it shows."""
+_UNSEALED = BROWSER_FILES | {MANIFEST}
 FORMAT_VERSION = 1
 
 
@@ -31,7 +32,18 @@ def write_manifest(stage: Stage, job: str, facts: Mapping[str, Any]) -> None:
         "sha256": {file.name: checksum(file) for file in sorted(stage.share.iterdir())},
         **facts,
     }
-    (stage.internal / MANIFEST).write_bytes(_encoded(manifest))
+    (stage.internal / MANIFEST).write_bytes(_encoded(sealed(manifest, stage.internal)))
+
+
+def sealed(facts: Mapping[str, Any], internal: Path | None = None) -> dict[str, Any]:
+    """With a checksum of the facts themselves, and of the other files in `internal/`.
+
+    It proves nothing to a reader. It tells damage from a fault of ours, where a recount breaks.
+    """
+    files = sorted(internal.rglob("*")) if internal else []
+    evidence = [checksum(f) for f in files if f.is_file() and f.name not in _UNSEALED]
+    rest = {key: value for key, value in facts.items() if key != "seal"}
+    return {**rest, "seal": hashlib.sha256(json.dumps([rest, evidence]).encode()).hexdigest()}
 
 
 def _encoded(manifest: object) -> bytes:

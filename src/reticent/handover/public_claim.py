@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 from typing import Any
 
-from reticent.handover.manifest import FORMAT_VERSION, checksum
+from reticent.handover.manifest import FORMAT_VERSION, checksum, sealed
 
 README = "README.html"
 META_NAME = "reticent-claim"
@@ -16,7 +16,7 @@ def job_claim(share: Path, job: str, facts: Mapping[str, Any] | None = None) -> 
     """The page's meta tag, with the checksums of the files that are in `share/` by now."""
     checksums = {file.name: checksum(file) for file in sorted(share.iterdir())}
     claim = {"format_version": FORMAT_VERSION, "job": job, "sha256": checksums, **(facts or {})}
-    return {META_NAME: json.dumps(claim)}
+    return {META_NAME: json.dumps(sealed(claim))}
 
 
 class _Finder(HTMLParser):

@@ -1,18 +1,16 @@
 """Writing `share/` and `internal/` aside, and moving them into place only when both are whole."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from reticent.core.errors import InputError
+from reticent.io.drafts import draft_folder
 from reticent.io.faults import os_errors
 
 SHARE, INTERNAL = "share", "internal"
-_ASIDE = ".unfinished-"
 
 
 @dataclass(frozen=True)
@@ -49,29 +47,26 @@ def staged(folder: Path, force: bool = False) -> Iterator[Stage]:
     """
     require_room(folder, force)
     new_folder = not folder.exists()
-    aside = None
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        aside = Path(tempfile.mkdtemp(prefix=_ASIDE, dir=folder))
-        stage = Stage(aside / "unchecked", aside / "evidence")
-        stage.share.mkdir()
-        stage.internal.mkdir(mode=0o700)
-        with os_errors():
-            yield stage
-        for file in stage.internal.iterdir():
-            file.chmod(0o700 if file.is_dir() else 0o600)
-        flush(aside)
-        require_room(folder, force)
-        for position, name in enumerate((SHARE, INTERNAL)):
-            if os.path.lexists(folder / name):
-                (folder / name).rename(aside / f"replaced-{position}")
-        stage.internal.rename(folder / INTERNAL)
-        stage.share.rename(folder / SHARE)
+        with draft_folder(folder) as aside:
+            stage = Stage(aside / "unchecked", aside / "evidence")
+            stage.share.mkdir()
+            stage.internal.mkdir(mode=0o700)
+            with os_errors():
+                yield stage
+            for file in stage.internal.iterdir():
+                file.chmod(0o700 if file.is_dir() else 0o600)
+            flush(aside)
+            require_room(folder, force)
+            for position, name in enumerate((SHARE, INTERNAL)):
+                if os.path.lexists(folder / name):
+                    (folder / name).rename(aside / f"replaced-{position}")
+            stage.internal.rename(folder / INTERNAL)
+            stage.share.rename(folder / SHARE)
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror or error}.") from None
     finally:
-        if aside is not None:
-            shutil.rmtree(aside, ignore_errors=True)
         if new_folder:
             with suppress(OSError):
                 folder.rmdir()

@@ -27,9 +27,7 @@ def refusal(solver: Solver) -> PrivacyError:
             f"{count(people, 'person', 'people')}. Add people, or release fewer sensitive columns."
         )
     settings = [f"k = {job.standard.k}", f"max_dropped = {job.standard.max_dropped:g}"]
-    settings += [
-        f"{s.model.setting()} on {s.column.name!r}" for p in job.parts for s in p.sensitive
-    ]
+    settings += [f"{s.setting()} on {s.column.name!r}" for p in job.parts for s in p.sensitive]
     headline = f"The standard cannot be met ({', '.join(settings)})."
     return PrivacyError("\n".join([" ".join([headline, *_causes(solver), ending]), *changes]))
 
@@ -97,8 +95,8 @@ def _changes(solver: Solver) -> Iterator[str]:
 def _weaker_models(job: Job) -> Iterator[str]:
     for each in (each for part in job.parts for each in part.sensitive):
         changed = partial(_with_model, job, each)
-        if model := _nearest(list(each.model.weaker(each.column)), changed):
-            yield f"{model.setting()} on {each.column.name!r}"
+        if model := _nearest(list(each.weaker()), changed):
+            yield f"{replace(each, model=model).setting()} on {each.column.name!r}"
         elif _passes(changed(None)):
             yield f'the role "drop" for {each.column.name!r}'
 

@@ -1,7 +1,7 @@
 """t-closeness: a class's sensitive values must be distributed much like the whole input's."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,14 +9,13 @@ import numpy as np
 from reticent.check.claim import Distance, Rule
 from reticent.core.arguments import require_choice, require_number
 from reticent.core.arrays import Codes, Floats, Ints
-from reticent.core.columns import Encoded
 from reticent.core.errors import InputError
 from reticent.core.unit import People
 from reticent.hierarchies.fitting import fit, guess
 from reticent.hierarchies.hierarchy import HierarchyLike
 from reticent.io.numbers import parse_numbers
 from reticent.protect.criteria import TOLERANCE, Criterion, Ruling
-from reticent.protect.models import Model
+from reticent.protect.models import Model, Sensitive
 from reticent.protect.tally import Tally
 
 
@@ -32,7 +31,6 @@ class TCloseness(Model):
     t: float
     distance: Distance = "equal"
     hierarchy: HierarchyLike = None
-    _missing: Sequence[str] = field(default=(), repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
         require_number("t", self.t, least=0, most=1)
@@ -45,17 +43,14 @@ class TCloseness(Model):
                 '"ordered". Set one of them, or remove the hierarchy.'
             )
 
-    def knowing(self, missing: Sequence[str]) -> Self:
-        return replace(self, _missing=tuple(missing))
-
-    def _ground(self, column: Encoded) -> list[Codes]:
+    def _ground(self, of: Sensitive) -> list[Codes]:
         """Each value's rank; or its node on each level below the root, from the leaves up."""
-        known = column.values.count()
+        column, known = of.column, of.column.values.count()
         if self.distance == "equal" or known == 0:
             return [np.arange(known, dtype=np.int32)]
         if self.distance == "ordered":
-            return [_dense(self._sizes(column)[:known])]
-        ladder = fit(self.hierarchy, column, missing=self._missing)
+            return [_dense(self._sizes(of)[:known])]
+        ladder = fit(self.hierarchy, column, missing=of.missing)
         levels = [level.codes[:known] for level in ladder.levels]
         while len(levels) > 1 and ladder.levels[len(levels) - 1].leaves.max() >= ladder.leaves:
             levels.pop()
@@ -66,7 +61,8 @@ class TCloseness(Model):
             nodes.append(_dense(nodes[-1].astype(np.int64) * len(column.values) + labels))
         return nodes[:0:-1]
 
-    def _sizes(self, column: Encoded) -> Floats | Ints:
+    def _sizes(self, of: Sensitive) -> Floats | Ints:
+        column = of.column
         if self.hierarchy is None:
             numbers = parse_numbers(column.values)
             if numbers.count() == column.values.count():
@@ -77,10 +73,10 @@ class TCloseness(Model):
                     "than numbers or dates. List codes for a missing value under `missing`, or "
                     "give the column a hierarchy that lists its values in order."
                 )
-        return np.argsort(fit(self.hierarchy, column, missing=self._missing).leaf_order)
+        return np.argsort(fit(self.hierarchy, column, missing=of.missing).leaf_order)
 
-    def criterion(self, column: Encoded, people: People) -> Criterion:
-        ground = self._ground(column)
+    def _criterion(self, of: Sensitive, people: People) -> Criterion:
+        column, ground = of.column, self._ground(of)
         items = np.append(ground[0], np.int32(0)).take(column.codes)
         values = Tally.of_rows(items, people.weights, column.present)
         shares = np.bincount(values.items, values.weights) / values.weights.sum()
@@ -108,21 +104,21 @@ class TCloseness(Model):
 
         return Criterion((values,), rule)
 
-    def rule(self, column: Encoded) -> Rule:
-        places = zip(*(level.tolist() for level in self._ground(column)), strict=True)
-        ground = dict(zip(column.values.drop_nulls(), places, strict=True))
-        return Rule(column.name, "t", float(self.t), distance=self.distance, ground=ground)
+    def _rule(self, of: Sensitive) -> Rule:
+        places = zip(*(level.tolist() for level in self._ground(of)), strict=True)
+        ground = dict(zip(of.column.values.drop_nulls(), places, strict=True))
+        return Rule(of.column.name, "t", float(self.t), distance=self.distance, ground=ground)
 
-    def promise(self, columns: str) -> str:
+    def _promise(self, columns: str) -> str:
         return (
             f"In every class, the distribution of {columns} is within {self.t:g} of the whole "
             f"input's (t-closeness, {self.distance} distance)."
         )
 
-    def setting(self) -> str:
+    def _setting(self) -> str:
         return f"t = {self.t:g}"
 
-    def weaker(self, column: Encoded) -> Iterator[Self]:
+    def _weaker(self, of: Sensitive) -> Iterator[Self]:
         return (replace(self, t=step / 100) for step in range(1, 100) if step / 100 > self.t)
 
 

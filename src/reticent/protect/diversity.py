@@ -16,7 +16,7 @@ from reticent.core.text import PLACEHOLDERS, meaning
 from reticent.core.unit import People
 from reticent.protect._diversity import widest_held
 from reticent.protect.criteria import TOLERANCE, Criterion, Ruling, both, repeat_visitors
-from reticent.protect.models import Model
+from reticent.protect.models import Model, Sensitive
 from reticent.protect.tally import Tally
 
 
@@ -27,16 +27,16 @@ class _Diversity(Model):
     @abstractmethod
     def _diverse(self, values: Tally) -> Mask: ...
 
-    def criterion(self, column: Encoded, people: People) -> Criterion:
+    def _criterion(self, of: Sensitive, people: People) -> Criterion:
         # "HIV" beside "hiv" is no diversity; nor beside a "?" that was not declared as missing.
-        column = column.relabel(meaning(column.values))
-        as_given = self._criterion(column, people)
+        column = of.column.relabel(meaning(of.column.values))
+        as_given = self._on_values(column, people)
         if not (empty := column.values.is_in(PLACEHOLDERS)).any():
             return as_given
         real = column.relabel(column.values.set(empty.fill_null(False), None))
-        return both(as_given, self._criterion(real, people))
+        return both(as_given, self._on_values(real, people))
 
-    def _criterion(self, column: Encoded, people: People) -> Criterion:
+    def _on_values(self, column: Encoded, people: People) -> Criterion:
         values = Tally.of_rows(column.codes, people.weights, column.present)
         sharing: tuple[Tally, ...] = ()
         all_share = None
@@ -53,14 +53,14 @@ class _Diversity(Model):
 
         return Criterion((values, *sharing), rule)
 
-    def rule(self, column: Encoded) -> Rule:
-        return Rule(column.name, self.key, float(self.l))
+    def _rule(self, of: Sensitive) -> Rule:
+        return Rule(of.column.name, self.key, float(self.l))
 
-    def setting(self) -> str:
+    def _setting(self) -> str:
         return f"{self.key} = {self.l:g}"
 
-    def weaker(self, column: Encoded) -> Iterator[Self]:
-        start = min(math.ceil(self.l) - 1, len(column.values))
+    def _weaker(self, of: Sensitive) -> Iterator[Self]:
+        start = min(math.ceil(self.l) - 1, len(of.column.values))
         steps: list[float] = list(range(start, 1, -1))
         if self.key in ("entropy_l", "probabilistic_l"):
             steps += [tenths / 10 for tenths in range(19, 10, -1) if tenths / 10 < self.l]
@@ -105,7 +105,7 @@ class DistinctL(_Diversity):
     def _diverse(self, values: Tally) -> Mask:
         return values.distinct >= self.l
 
-    def promise(self, columns: str) -> str:
+    def _promise(self, columns: str) -> str:
         return f"Every class holds at least {self.l:g} different values of {columns}, or none."
 
 
@@ -122,7 +122,7 @@ class EntropyL(_Diversity):
     def _diverse(self, values: Tally) -> Mask:
         return values.entropy() >= math.log(self.l) - TOLERANCE
 
-    def promise(self, columns: str) -> str:
+    def _promise(self, columns: str) -> str:
         return (
             f"In every class, {columns} is as hard to guess as one of {self.l:g} equally "
             "likely values (entropy l-diversity)."
@@ -142,7 +142,7 @@ class ProbabilisticL(_Diversity):
     def _diverse(self, values: Tally) -> Mask:
         return values.largest * self.l <= values.total * (1 + TOLERANCE)
 
-    def promise(self, columns: str) -> str:
+    def _promise(self, columns: str) -> str:
         return f"No value of {columns} has a share above 1/{self.l:g} in any class."
 
 
@@ -162,21 +162,21 @@ class RecursiveCL(_Diversity):
         tail = values.total - values.heaviest(int(self.l) - 1)
         return (values.distinct >= self.l) & (values.largest * (1 + 10 * TOLERANCE) < self.c * tail)
 
-    def rule(self, column: Encoded) -> Rule:
-        return replace(super().rule(column), c=float(self.c))
+    def _rule(self, of: Sensitive) -> Rule:
+        return replace(super()._rule(of), c=float(self.c))
 
-    def promise(self, columns: str) -> str:
+    def _promise(self, columns: str) -> str:
         return (
             f"In every class, the commonest value of {columns} is less than {self.c:g} times as "
             f"frequent as all values together that are not among the {self.l - 1:g} commonest "
             "(recursive diversity)."
         )
 
-    def setting(self) -> str:
+    def _setting(self) -> str:
         return f"recursive_cl = [{self.c:g}, {self.l:g}]"
 
-    def weaker(self, column: Encoded) -> Iterator[Self]:
-        yield from super().weaker(column)
+    def _weaker(self, of: Sensitive) -> Iterator[Self]:
+        yield from super()._weaker(of)
         for doublings in range(1, 12):
             yield replace(self, c=self.c * 2**doublings, l=min(self.l, 2))
 

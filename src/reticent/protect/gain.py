@@ -16,7 +16,7 @@ from reticent.core.errors import InputError
 from reticent.core.text import as_text, meaning
 from reticent.core.unit import People
 from reticent.protect.criteria import TOLERANCE, Criterion, Ruling
-from reticent.protect.models import Model
+from reticent.protect.models import Model, Sensitive
 from reticent.protect.tally import Tally
 
 _MOST_BITS = 30
@@ -54,8 +54,8 @@ class MaxGain(Model):
             as_text(pl.Series([value]))[0] or "": share / total for value, share in prior.items()
         }
 
-    def criterion(self, column: Encoded, people: People) -> Criterion:
-        column = column.relabel(meaning(column.values))
+    def _criterion(self, of: Sensitive, people: People) -> Criterion:
+        column = of.column.relabel(meaning(of.column.values))
         values = Tally.of_rows(column.codes, people.weights, column.present)
         ceilings = 2**self.bits * self._expected(column, values)
 
@@ -80,13 +80,13 @@ class MaxGain(Model):
             )
         return expected
 
-    def rule(self, column: Encoded) -> Rule:
+    def _rule(self, of: Sensitive) -> Rule:
         # The bound implies t-closeness to the prior, which counts as a t if that is the input's.
         ratio = 2.0**self.bits
         t = 1 - 1 / ratio if self.prior is None else 1.0
-        return Rule(column.name, "t", t, c=ratio, distance="gain", shares=self._stated())
+        return Rule(of.column.name, "t", t, c=ratio, distance="gain", shares=self._stated())
 
-    def promise(self, columns: str) -> str:
+    def _promise(self, columns: str) -> str:
         prior = "knows the whole input's distribution"
         if self.prior is not None:
             prior = "expects " + ", ".join(f"{v!r} {p:.4g}" for v, p in self._stated().items())
@@ -95,9 +95,9 @@ class MaxGain(Model):
             f"in no class is its share over {2**self.bits:.4g} times what they expect."
         )
 
-    def setting(self) -> str:
+    def _setting(self) -> str:
         return f"max_gain = {self.bits:g}"
 
-    def weaker(self, column: Encoded) -> Iterator[Self]:
+    def _weaker(self, of: Sensitive) -> Iterator[Self]:
         steps = (tenths / 10 for tenths in (*range(1, 40), *range(40, 105, 5)))
         return (replace(self, bits=bits) for bits in steps if bits > self.bits)

@@ -32,7 +32,7 @@ _MEANS = (
 def claim_of(job: Job, solution: Solution, part: Part, problem: Problem) -> Claim:
     person = None if part.people.column is None else pl.Series(part.people.codes)
     rules = tuple(
-        with_input_shares(each.model.rule(each.column), part.table.frame[each.column.name], person)
+        with_input_shares(each.rule(), part.table.frame[each.column.name], person)
         for each in part.sensitive
     )
     return Claim(
@@ -58,9 +58,9 @@ def _model_promises(sensitive: Sequence[Sensitive]) -> list[str]:
     """One sentence for all the columns under one model."""
     alike: dict[str, list[Sensitive]] = {}
     for each in sensitive:
-        alike.setdefault(each.model.promise(""), []).append(each)
+        alike.setdefault(each.promise(""), []).append(each)
     return [
-        same[0].model.promise(
+        same[0].promise(
             "each of " * (len(same) > 1) + listed([each.column.name for each in same], _ALL)
         )
         for same in alike.values()

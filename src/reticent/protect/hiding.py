@@ -14,6 +14,7 @@ from reticent.core.errors import InputError
 from reticent.core.guarantee import Guarantee
 from reticent.core.randomness import permutation
 from reticent.core.result import Result
+from reticent.handover.shared import Shared, shared_in
 from reticent.io.baskets import Baskets, BasketsLike, Item, Reading, read_baskets
 from reticent.io.lists import as_lists
 from reticent.io.source import existing_file
@@ -54,14 +55,15 @@ class Hidden(Result):
 
     def share(
         self, out_dir: str | os.PathLike[str], *, accept: str | None = None, force: bool = False
-    ) -> Path:
-        """Write `share/` (the baskets) and `internal/` (the evidence), and return the former.
+    ) -> Shared:
+        """Write `share/` (the baskets) and `internal/` (the evidence).
 
         There is no formal guarantee, so `accept` must give a reason.
         """
         from reticent.protect.hiding_share import share_hidden
 
-        return share_hidden(self, Path(out_dir).expanduser(), accept, force)
+        share_hidden(self, folder := Path(out_dir).expanduser(), accept, force)
+        return shared_in(folder, self.table, self.guarantee)
 
     def summary(self) -> str:
         return "\n".join([*self.findings(), str(self.guarantee)])

@@ -11,7 +11,8 @@ from reticent.core.errors import PrivacyError
 from reticent.core.text import as_text
 from reticent.handover.manifest import write_manifest
 from reticent.handover.public_claim import README, job_claim
-from reticent.handover.staging import SHARE, require_room, staged
+from reticent.handover.shared import REPORT
+from reticent.handover.staging import require_room, staged
 from reticent.io.write import as_written, read_written, write_table
 from reticent.report.blocks import Facts, Grid, Notice, Paragraph, Section, guarantee_blocks
 from reticent.report.page import render_page
@@ -23,7 +24,7 @@ _FILE = "data.csv"
 _MOST_LISTED = 100
 
 
-def share_hidden(hidden: "Hidden", folder: Path, accept: str | None, force: bool) -> Path:
+def share_hidden(hidden: "Hidden", folder: Path, accept: str | None, force: bool) -> None:
     if not (isinstance(accept, str) and accept.strip()):
         raise PrivacyError(
             "Hiding gives no formal guarantee, so nothing was written. Read the attacks in its "
@@ -43,10 +44,9 @@ def share_hidden(hidden: "Hidden", folder: Path, accept: str | None, force: bool
             raise PrivacyError("The file does not read back as it was written. Nothing was shared.")
         page = _readme(hidden, job_claim(stage.share, "hide"))
         (stage.share / README).write_text(page, "utf-8")
-        (stage.internal / "report.html").write_text(_report(hidden, accept), "utf-8")
+        (stage.internal / REPORT).write_text(_report(hidden, accept), "utf-8")
         facts = {"date": date.today().isoformat(), "method": hidden.method, "accept": accept}
         write_manifest(stage, "hide", {**facts, "guarantee": asdict(hidden.guarantee)})
-    return folder / SHARE
 
 
 def _readme(hidden: "Hidden", claim: dict[str, str]) -> str:

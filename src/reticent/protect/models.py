@@ -1,4 +1,4 @@
-"""What every model of a sensitive column offers."""
+"""Models of a sensitive column. Users only state them; we put them to work through `Sensitive`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -15,31 +15,45 @@ class Model(ABC):
     """A limit on what a class may tell about a sensitive column."""
 
     @abstractmethod
-    def criterion(self, column: Encoded, people: People) -> Criterion:
-        """Bind the model to an input."""
+    def _criterion(self, of: "Sensitive", people: People) -> Criterion: ...
 
     @abstractmethod
-    def rule(self, column: Encoded) -> Rule:
-        """The model as plain data, for the checker to recount."""
+    def _rule(self, of: "Sensitive") -> Rule: ...
 
     @abstractmethod
-    def promise(self, columns: str) -> str:
-        """What the model promises for the columns, which are named in words."""
+    def _promise(self, columns: str) -> str: ...
 
     @abstractmethod
-    def setting(self) -> str:
-        """The model as it is written in a recipe."""
+    def _setting(self) -> str: ...
 
     @abstractmethod
-    def weaker(self, column: Encoded) -> Iterator[Self]:
-        """Ever weaker versions that still promise something."""
-
-    def knowing(self, missing: Sequence[str]) -> Self:
-        """The model for an input in which these texts mean a missing value."""
-        return self
+    def _weaker(self, of: "Sensitive") -> Iterator[Self]: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Sensitive:
+    """A column under a model."""
+
     column: Encoded
     model: Model
+    missing: Sequence[str] = ()
+    """The texts that mean a missing value, which the model's hierarchy may list too."""
+
+    def criterion(self, people: People) -> Criterion:
+        return self.model._criterion(self, people)
+
+    def rule(self) -> Rule:
+        """The model as plain data, for the checker to recount."""
+        return self.model._rule(self)
+
+    def promise(self, columns: str) -> str:
+        """What the model promises for the columns, which are named in words."""
+        return self.model._promise(columns)
+
+    def setting(self) -> str:
+        """The model as it is written in a recipe."""
+        return self.model._setting()
+
+    def weaker(self) -> Iterator[Model]:
+        """Ever weaker models that still promise something."""
+        return self.model._weaker(self)

@@ -120,7 +120,7 @@ class Problem:
 
     @cached_property
     def judge(self) -> Judge:
-        criteria = (each.model.criterion(each.column, self.people) for each in self.sensitive)
+        criteria = (each.criterion(self.people) for each in self.sensitive)
         return Judge(
             len(self.people.codes), (k_people(int(self.standard.k), self.people), *criteria)
         )

@@ -71,7 +71,7 @@ def make_part(
         if settings.max_dropped is not None
     )
     sensitive = tuple(
-        Sensitive(table.column(column), model.knowing(missing))
+        Sensitive(table.column(column), model, missing)
         for column, models in roles.sensitive.items()
         for model in models
     )

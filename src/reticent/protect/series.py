@@ -18,7 +18,6 @@ from reticent.protect.global_recoding import labelling
 from reticent.protect.histories import HistorySorter, Shown
 from reticent.protect.job import EarlierTable, Job, Past
 from reticent.protect.linkage import Linkage
-from reticent.protect.models import Sensitive
 from reticent.protect.problem import Problem, QuasiColumn, Recoded, Recoding, share_of
 
 
@@ -76,7 +75,7 @@ class Series:
     def _shown(self, table: EarlierTable, codes: Codes) -> Shown:
         (part,) = (part for part in self._job.parts if part.name == table.part)
         sensitive = tuple(
-            Sensitive(encode(table.sensitive[each.column.name]), each.model)
+            replace(each, column=encode(table.sensitive[each.column.name]))
             for each in part.sensitive
             if each.column.name in table.sensitive.columns
         )

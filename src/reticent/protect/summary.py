@@ -57,7 +57,7 @@ def cautions(protected: Protected) -> list[str]:
 def summary_of(protected: Protected) -> str:
     job, rows_in, dropped = protected.job, protected.rows_in, protected.rows_dropped
     met = [f"k = {job.standard.k}"]
-    met += [f"{s.model.setting()} on {s.column.name}" for p in job.parts for s in p.sensitive]
+    met += [f"{s.setting()} on {s.column.name}" for p in job.parts for s in p.sensitive]
     lines = [
         f"Met and checked: {', '.join(met)}.",
         f"Kept {rows_in - dropped:,} of {count(rows_in, 'row')}; dropped {dropped:,} "

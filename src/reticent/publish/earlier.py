@@ -148,7 +148,7 @@ def _require_as_strict(record: TableRecord, part: Part, standard: Standard) -> N
         return folded_name(rule.column), rule.name, rule.bound, rule.c, rule.distance, prior
 
     claim, reason = record.claim, None
-    rules_now = {essence(each.model.rule(each.column)) for each in part.sensitive}
+    rules_now = {essence(each.rule()) for each in part.sensitive}
     weakened = [rule.column for rule in claim.rules if essence(rule) not in rules_now]
     opened = [name for name in claim.quasi if part.table.find(name) in part.exposed]
     finer = [

@@ -121,9 +121,7 @@ def protect_large(job: Counted) -> Protected:
         screening = screened_large(job.large, part, people, labellings)
     weights = pl.Series(people.weights)
     rules = tuple(
-        with_weighed_shares(
-            each.model.rule(each.column), part.table.frame[each.column.name], weights
-        )
+        with_weighed_shares(each.rule(), part.table.frame[each.column.name], weights)
         for each in part.sensitive
     )
     claim = replace(claim_of(asked, solution, part, problem), rules=rules)

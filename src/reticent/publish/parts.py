@@ -68,7 +68,7 @@ def write_parts(
                     people.write_parquet(draft.with_suffix(".people"))
             except OSError as error:
                 raise InputError(
-                    f"Cannot write to {drafts.parent.parent}: {error.strerror}. On a cluster, "
+                    f"Cannot write to {stage.share.parents[2]}: {error.strerror}. On a cluster, "
                     "every machine must reach that folder at the same path, as the same user."
                 ) from None
             digest = hashlib.sha256(buffer.getbuffer()).hexdigest()

@@ -37,7 +37,7 @@ def _strength(prepared: Prepared) -> Protection:
     least_l: dict[str, float] = {}
     most_t: dict[str, float] = {}
     for part in parts:
-        rules = (each.model.rule(each.column) for each in part.sensitive)
+        rules = (each.rule() for each in part.sensitive)
         bounds = ((rule.column, rule.name, rule.bound) for rule in rules)
         own = Protection.of_classes(k, (column.name for column in part.quasi), bounds, accepted)
         for column in part.released:

@@ -1,12 +1,13 @@
 """A release's claim, as it travels inside `share/README.html`."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from reticent.core.errors import InputError
-from reticent.handover.manifest import FORMAT_VERSION, checksum, require_version
+from reticent.handover.manifest import FORMAT_VERSION, checksum, require_version, sealed
 from reticent.handover.public_claim import META_NAME, README, stored_claim
 from reticent.io.settings import validated
 from reticent.publish.evidence import TableRecord
@@ -24,7 +25,7 @@ def public_claim(records: Sequence[TableRecord], share: Path) -> dict[str, str]:
         sha256={record.file: checksum(share / record.file) for record in records},
         tables=[record.model_copy(update={"claim": record.claim.public()}) for record in records],
     )
-    return {META_NAME: claim.model_dump_json()}
+    return {META_NAME: json.dumps(sealed(claim.model_dump(mode="json")), separators=(",", ":"))}
 
 
 def read_public_claim(path: Path) -> PublicClaim:

@@ -13,8 +13,8 @@ from reticent.check.safe_harbor import safe_harbor_failures
 from reticent.core.errors import InputError
 from reticent.core.result import Result
 from reticent.engine.sessions import SparkLike, spark_session
-from reticent.handover.manifest import changed_files, checksum
-from reticent.handover.public_claim import README
+from reticent.handover.manifest import changed_files, checksum, read_manifest, sealed
+from reticent.handover.public_claim import README, stored_claim
 from reticent.handover.staging import INTERNAL, SHARE
 from reticent.io.faults import MALFORMED
 from reticent.publish.evidence import PARTS, TableRecord, earlier_sheet, read_records, shared_sheet
@@ -48,28 +48,40 @@ class Verification(Result):
         return "\n".join(lines)
 
 
-def verify(out_dir: str | PathLike[str], *, spark: SparkLike | None = None) -> Verification:
+def verify(folder: str | PathLike[str], *, spark: SparkLike | None = None) -> Verification:
     """Recount the guarantee of a release, statistical tables or a plan from its files.
 
-    `out_dir` holds `share/` and `internal/`. Given `share/` alone, the result says what could
+    `folder` holds `share/` and `internal/`. Given `share/` alone, the result says what could
     not be checked. A release in parts is streamed, or counted on `spark`, a master or a session.
 
     Raises:
         PrivacyError: A file was edited, or the guarantee does not hold.
         InputError: The folder holds no release.
     """
-    folder = Path(out_dir)
+    folder = Path(folder)
+    share = folder / SHARE if (folder / SHARE).is_dir() else folder
+    internal = folder / INTERNAL if share != folder and (folder / INTERNAL).is_dir() else None
     try:
-        return _verified(folder, spark)
+        return _verified(folder, share, internal, spark)
     except MALFORMED as error:
+        if _as_written(share, internal):
+            raise  # Then the fault is ours, and must be seen.
         raise InputError(
             f"{folder} cannot be verified: its claim or its evidence is damaged. Do not share it."
         ) from error
 
 
-def _verified(folder: Path, spark: SparkLike | None) -> Verification:
-    share = folder / SHARE if (folder / SHARE).is_dir() else folder
-    internal = folder / INTERNAL if share != folder and (folder / INTERNAL).is_dir() else None
+def _as_written(share: Path, internal: Path | None) -> bool:
+    facts = read_manifest(internal) if internal else stored_claim(share / README)
+    if facts != sealed(facts, internal):
+        return False
+    files = facts["sha256"].items()
+    return all((share / name).is_file() and checksum(share / name) == sum for name, sum in files)
+
+
+def _verified(
+    folder: Path, share: Path, internal: Path | None, spark: SparkLike | None
+) -> Verification:
     if other := other_job(share, internal):
         return _verification(*other, "Could not check:")
     if internal is None:

@@ -8,10 +8,8 @@ from .marginals import breach_test as breach_test
 from .marginals import safe_marginals as safe_marginals
 from .protected import ProtectedTable as ProtectedTable
 from .query_auditor import AuditedSum as AuditedSum
+from .query_auditor import Auditor as Auditor
 from .query_auditor import QueryHistory as QueryHistory
-from .query_auditor import audited_sum as audited_sum
-from .query_auditor import create_auditor as create_auditor
-from .query_auditor import query_history as query_history
 from .rounding import round_table as round_table
 from .swapping import Swapped as Swapped
 from .swapping import swap as swap

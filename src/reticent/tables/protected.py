@@ -8,6 +8,7 @@ import polars as pl
 
 from reticent.core.guarantee import Guarantee
 from reticent.core.result import Result
+from reticent.handover.shared import Shared, shared_in
 from reticent.tables.claim import Claim
 
 
@@ -27,8 +28,9 @@ class ProtectedTable(Result):
     def summary(self) -> str:
         return "\n".join([self.headline, *self.notes])
 
-    def save(self, out_dir: str | PathLike[str], *, force: bool = False) -> None:
+    def share(self, out_dir: str | PathLike[str], *, force: bool = False) -> Shared:
         """Write `share/` and `internal/`, which appear only once they are read back and audited."""
         from reticent.tables.writing import write_folder
 
-        write_folder(self, Path(out_dir), force)
+        write_folder(self, folder := Path(out_dir).expanduser(), force)
+        return shared_in(folder, self.table, self.guarantee)

@@ -67,97 +67,118 @@ class QueryHistory(Result):
         return f"Answered {self.table['answered'].sum():,} of {asked}."
 
 
-def create_auditor(
-    data: TableLike,
-    *,
-    auditor: str | PathLike[str],
-    sum: str,
-    public: str | Sequence[str],
-    person: str | None = None,
-    one_row_per_person: bool = False,
-) -> Path:
-    """Make the file of a new auditor. It holds what it needs of the data, and is as private.
+@dataclass(frozen=True)
+class Auditor:
+    """A file that answers sums of one column, and remembers them. Processes may share it."""
 
-    Args:
-        auditor: The file to make. Keep one for each summed column, for good.
-        sum: The confidential column.
-        public: The columns by which sets may be chosen. Askers may know them for everyone.
-    """
-    table = load(data, expect=[*names(public), sum, *names(person)])
-    people, summed = people_of(table, person, one_row_per_person), table.column(sum)
-    columns = {column.name: column for column in map(table.column, names(public))}
-    if not columns or summed.name in columns or not len(table):
-        raise InputError("An auditor needs rows, and public columns other than the summed one.")
-    amounts = read_amounts(summed)
-    groups = group([c.codes for c in columns.values()], [len(c.values) for c in columns.values()])
-    owners = people.codes[groups.first].astype(np.int64)
-    owners[groups.ids[owners[groups.ids] != people.codes]] = -1
-    labels = {name: column.to_text()[groups.first].to_list() for name, column in columns.items()}
-    stored = map(_packed, (owners, np.bincount(groups.ids), np.bincount(groups.ids, amounts.units)))
-    with Database(Path(auditor), _FORMAT).create() as file:
-        settings = summed.name, people.description, amounts.decimals, random_prime()
-        file.execute("INSERT INTO settings VALUES (?, ?, ?, ?)", settings)
-        file.execute("INSERT INTO groups VALUES (?, ?, ?, ?)", (json.dumps(labels), *stored))
-        file.execute("INSERT INTO span VALUES (?)", (_packed(np.zeros(0)),))
-    return Path(auditor)
+    path: Path
 
+    @classmethod
+    def create(
+        cls,
+        path: str | PathLike[str],
+        *,
+        data: TableLike,
+        sum: str,
+        public: str | Sequence[str],
+        person: str | None = None,
+        one_row_per_person: bool = False,
+    ) -> "Auditor":
+        """Make the file of a new auditor. It holds sums of the data, and is as private.
 
-def audited_sum(
-    auditor: str | PathLike[str], *, where: Where | None = None, exclude: Where | None = None
-) -> AuditedSum:
-    """The exact sum over the rows that fit `where` and not `exclude`, if it is safe to give.
-
-    The decision rests on the sets alone, never on the values, so a refusal tells nothing of them.
-    An answer is on record before it is returned.
-
-    Raises:
-        PrivacyError: With the earlier answers, the sum would determine one person's value.
-    """
-    with Database(Path(auditor), _FORMAT).transaction() as file:
-        with decoding():
-            summed, unit, decimals, prime = _only_row(file, "SELECT * FROM settings")
-            labels, *blobs = _only_row(file, "SELECT * FROM groups")
-            owners, sizes, totals = map(_unpacked, blobs)
-            table = Table(pl.DataFrame(json.loads(labels)))
-            basis = _unpacked(*_only_row(file, "SELECT * FROM span")).reshape(-1, len(table))
-            if len(table) != len(owners) or not is_modulus(prime) or decimals not in range(400):
-                raise ValueError
-        members = chosen(table, {} if where is None else where) & ~chosen(table, exclude or [])
-        wider = extended(basis, members.astype(np.int64), prime)
-        if wider.size > MAX_AUDITOR_ENTRIES:
-            raise PrivacyError("This auditor is full: it answers only what follows from the past.")
-        safe = wider is basis or not isolates_someone(wider, owners, prime)
-        if safe and wider is not basis:
-            file.execute("UPDATE span SET basis = ?", (_packed(wider),))
-        condition = json.dumps({"where": where, "exclude": exclude}, default=str)
-        now = datetime.now(UTC).isoformat(timespec="seconds")
-        file.execute("INSERT INTO queries VALUES (?, ?, ?)", (now, condition, safe))
-    if not safe:
-        raise PrivacyError(
-            "Refused: alone or with earlier answers, this sum would give away one person's value. "
-            "Ask about a set that differs from the earlier ones in more people."
+        Args:
+            path: The file to make. Keep one for each summed column, for good.
+            data: The rows to answer from.
+            sum: The confidential column.
+            public: The columns by which sets may be chosen. Askers may know them for everyone.
+        """
+        table = load(data, expect=[*names(public), sum, *names(person)])
+        people, summed = people_of(table, person, one_row_per_person), table.column(sum)
+        columns = {column.name: column for column in map(table.column, names(public))}
+        if not columns or summed.name in columns or not len(table):
+            raise InputError("An auditor needs rows, and public columns other than the summed one.")
+        amounts = read_amounts(summed)
+        groups = group(
+            [c.codes for c in columns.values()], [len(c.values) for c in columns.values()]
         )
-    spelled = Amounts(np.zeros(0), decimals).spell(totals[members].sum())
-    guarantee = Guarantee(
-        (f"No linear combination of this auditor's answers is one person's {summed!r}.",),
-        unit,
-        "all askers together, who may know everyone's public columns",
-        (
-            NOT_COVERED,
-            "Askers know nobody's value, their own included, and get no sums from elsewhere.",
-            "Who is in a set is no secret. Counts that are sensitive need differential privacy.",
-        ),
-    )
-    answer = pl.DataFrame({"rows": [int(sizes[members].sum())], "sum": [float(spelled)]})
-    return AuditedSum(answer, float(spelled), spelled, guarantee)
+        owners = people.codes[groups.first].astype(np.int64)
+        owners[groups.ids[owners[groups.ids] != people.codes]] = -1
+        labels = {
+            name: column.to_text()[groups.first].to_list() for name, column in columns.items()
+        }
+        stored = map(
+            _packed, (owners, np.bincount(groups.ids), np.bincount(groups.ids, amounts.units))
+        )
+        with Database(Path(path).expanduser(), _FORMAT).create() as file:
+            settings = summed.name, people.description, amounts.decimals, random_prime()
+            file.execute("INSERT INTO settings VALUES (?, ?, ?, ?)", settings)
+            file.execute("INSERT INTO groups VALUES (?, ?, ?, ?)", (json.dumps(labels), *stored))
+            file.execute("INSERT INTO span VALUES (?)", (_packed(np.zeros(0)),))
+        return cls.open(path)
 
+    @classmethod
+    def open(cls, path: str | PathLike[str]) -> "Auditor":
+        """The auditor that `create` made there."""
+        with Database(file := Path(path).expanduser(), _FORMAT).reading():
+            return cls(file.resolve())
 
-def query_history(auditor: str | PathLike[str]) -> QueryHistory:
-    """Every query put to an auditor, oldest first."""
-    with Database(Path(auditor), _FORMAT).reading() as file, decoding():
-        rows = file.execute("SELECT * FROM queries ORDER BY rowid").fetchall()
-        schema = {"time": pl.String, "condition": pl.String, "answered": pl.Int8}
-        return QueryHistory(pl.DataFrame(rows, schema, orient="row").cast({"answered": pl.Boolean}))
+    def sum(self, *, where: Where | None = None, exclude: Where | None = None) -> AuditedSum:
+        """The exact sum over the rows that fit `where` and not `exclude`, if it is safe to give.
+
+        The decision rests on the sets alone, never on the values, so a refusal tells nothing of
+        them. An answer is on record before it is returned.
+
+        Raises:
+            PrivacyError: With the earlier answers, the sum would determine one person's value.
+        """
+        with Database(self.path, _FORMAT).transaction() as file:
+            with decoding():
+                summed, unit, decimals, prime = _only_row(file, "SELECT * FROM settings")
+                labels, *blobs = _only_row(file, "SELECT * FROM groups")
+                owners, sizes, totals = map(_unpacked, blobs)
+                table = Table(pl.DataFrame(json.loads(labels)))
+                basis = _unpacked(*_only_row(file, "SELECT * FROM span")).reshape(-1, len(table))
+                if len(table) != len(owners) or not is_modulus(prime) or decimals not in range(400):
+                    raise ValueError
+            members = chosen(table, {} if where is None else where) & ~chosen(table, exclude or [])
+            wider = extended(basis, members.astype(np.int64), prime)
+            if wider.size > MAX_AUDITOR_ENTRIES:
+                raise PrivacyError(
+                    "This auditor is full: it answers only what follows from the past."
+                )
+            safe = wider is basis or not isolates_someone(wider, owners, prime)
+            if safe and wider is not basis:
+                file.execute("UPDATE span SET basis = ?", (_packed(wider),))
+            condition = json.dumps({"where": where, "exclude": exclude}, default=str)
+            now = datetime.now(UTC).isoformat(timespec="seconds")
+            file.execute("INSERT INTO queries VALUES (?, ?, ?)", (now, condition, safe))
+        if not safe:
+            raise PrivacyError(
+                "Refused: alone or with earlier answers, this sum would give away one person's "
+                "value. Ask about a set that differs from the earlier ones in more people."
+            )
+        spelled = Amounts(np.zeros(0), decimals).spell(totals[members].sum())
+        guarantee = Guarantee(
+            (f"No linear combination of this auditor's answers is one person's {summed!r}.",),
+            unit,
+            "all askers together, who may know everyone's public columns",
+            (
+                NOT_COVERED,
+                "Askers know nobody's value, their own included, and get no sums from elsewhere.",
+                "Who is in a set is no secret. Sensitive counts need differential privacy.",
+            ),
+        )
+        answer = pl.DataFrame({"rows": [int(sizes[members].sum())], "sum": [float(spelled)]})
+        return AuditedSum(answer, float(spelled), spelled, guarantee)
+
+    def history(self) -> QueryHistory:
+        """Every query that was put, oldest first."""
+        with Database(self.path, _FORMAT).reading() as file, decoding():
+            rows = file.execute("SELECT * FROM queries ORDER BY rowid").fetchall()
+            schema = {"time": pl.String, "condition": pl.String, "answered": pl.Int8}
+            return QueryHistory(
+                pl.DataFrame(rows, schema, orient="row").cast({"answered": pl.Boolean})
+            )
 
 
 def _only_row(file: sqlite3.Connection, query: str) -> tuple[Any, ...]:

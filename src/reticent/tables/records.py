@@ -60,7 +60,7 @@ def audit_again(share: Path, internal: Path, manifest: dict[str, Any]) -> list[s
     try:
         claim = _claim(internal, manifest)
         labels = printed_labels(claim.source)
-    except (OSError, LookupError, TypeError, ValueError, pl.exceptions.PolarsError):
+    except OSError:
         raise InputError(f"{internal} is damaged: the table's evidence cannot be read.") from None
     table = read_back(share / TABLE, labels)
     sensitive = (claim.check(table)["status"] == "sensitive").sum()

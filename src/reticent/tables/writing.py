@@ -11,6 +11,7 @@ from reticent.check.table_audit import public_intervals
 from reticent.core.errors import PrivacyError
 from reticent.handover.manifest import write_manifest
 from reticent.handover.public_claim import README, job_claim
+from reticent.handover.shared import REPORT
 from reticent.handover.staging import staged
 from reticent.io.write import write_table
 from reticent.tables.claim import HIDDEN, Claim
@@ -39,7 +40,7 @@ def write_folder(result: ProtectedTable, folder: Path, force: bool) -> None:
         exact = _exact_intervals(claim, table)
         cells = cells.with_columns(exact)
         write_table(cells, stage.internal / "cells.csv")
-        (stage.internal / "report.html").write_text(report(result, cells, bool(exact)), "utf-8")
+        (stage.internal / REPORT).write_text(report(result, cells, bool(exact)), "utf-8")
         facts = {
             **write_records(claim, stage.internal),
             "cells": len(cells),

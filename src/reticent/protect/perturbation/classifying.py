@@ -65,18 +65,18 @@ class Classifier(Result):
         for feature in self._features:
             evidence = np.vstack([np.log(feature.shares).T, np.zeros(len(self.classes))])
             scores += evidence[feature.places(table)]
-        return self.classes.gather(scores.argmax(axis=1)).alias("prediction")
+        return self.classes.gather(scores.argmax(axis=1)).alias("predicted")
 
-    def extend(self, data: TableLike) -> pl.DataFrame:
-        """The data with the column `prediction`."""
+    def extend(self, data: TableLike, *, name: str = "predicted") -> pl.DataFrame:
+        """The data with each row's prediction."""
         frame = read_frame(data)
-        if "prediction" in frame.columns:
-            raise InputError("The table already has a column 'prediction'. Rename it.")
-        return frame.with_columns(self.predict(data))
+        if name in frame.columns:
+            raise InputError(f"The data already has a column {name!r}. Choose another `name`.")
+        return pl.DataFrame([*frame, self.predict(data).alias(name)])
 
-    def filter(self, data: TableLike, *, correct: bool = False) -> pl.DataFrame:
-        """The rows that are predicted wrongly, or with `correct` the others."""
-        return read_frame(data).filter(self._hits(data) == correct)
+    def filter(self, data: TableLike, *, wrong: bool = False) -> pl.DataFrame:
+        """The rows that are predicted rightly, or the `wrong` ones."""
+        return read_frame(data).filter(self._hits(data) != wrong)
 
     def evaluate(self, data: TableLike) -> pl.DataFrame:
         """The number of `rows` that have a class, and the `accuracy` on them."""

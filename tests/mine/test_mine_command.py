@@ -1,5 +1,6 @@
 import polars as pl
 import pytest
+import xlsxwriter
 
 LOG = "case,activity,time\n" + "".join(
     f"{case},{step},{time}\n"
@@ -37,7 +38,7 @@ def test_each_subcommand_writes_its_table(reticent, line, column, first):
 
 
 def test_a_process_is_drawn(reticent, tmp_path):
-    assert reticent("mine", "process", "log.csv", "-o", "map.svg").status == 0
+    assert reticent("mine", "process", "log.csv", "--figure", "map.svg").status == 0
     assert "<svg" in (tmp_path / "map.svg").read_text()
 
 
@@ -50,3 +51,30 @@ def test_the_input_is_never_replaced(reticent):
     done = reticent("mine", "rules", "shop.csv", "--top", 3, "-o", "shop.csv", "--force")
     assert done.status == 2
     assert "being read" in done.err
+
+
+@pytest.mark.parametrize("line", ["sequences --min-count 6", "process"])
+def test_a_log_is_read_from_a_sheet(reticent, line):
+    log = pl.read_csv("log.csv")
+    with xlsxwriter.Workbook("logs.xlsx") as book:
+        log.head(3).write_excel(book, "trial")
+        log.write_excel(book, "all")
+    job, *options = line.split()
+    reticent("mine", job, "log.csv", *options, "-o", "plain.csv")
+    assert reticent("mine", job, "logs.xlsx", "--sheet", "all", *options, "-o", "s.csv").status == 0
+    assert pl.read_csv("s.csv").equals(pl.read_csv("plain.csv"))
+
+
+@pytest.mark.parametrize(
+    "text", ["a ? b\n? a b\n", "a,?,b\n?,a,b\n", "case,item\n1,a\n1,?\n1,b\n2,?\n2,a\n2,b\n"]
+)
+def test_a_missing_code_is_no_item_of_a_sequence(reticent, tmp_path, text):
+    (tmp_path / "s.txt").write_text(text)
+    reticent("mine", "sequences", "s.txt", "--min-count", 2, "--missing", "?", "-o", "s.parquet")
+    assert pl.read_parquet("s.parquet")["events"].to_list() == [[["a"]], [["b"]], [["a"], ["b"]]]
+
+
+def test_a_missing_code_is_no_activity(reticent):
+    done = reticent("mine", "process", "log.csv", "--missing", "test")
+    assert done.status == 2
+    assert "row 3, column 'activity' is empty" in done.err

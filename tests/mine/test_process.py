@@ -94,7 +94,7 @@ def test_a_bad_log_is_explained(tmp_path, old, new, message):
 
 @pytest.mark.parametrize("names", [["a"], ["$5 to $10", "<b>", "<b>", "start", "$5 to $10"]])
 def test_the_drawing_shows_every_activity_as_typed(names):
-    chart = rt.mine.process({"case": [1] * len(names), "activity": names}).draw()
+    chart = rt.mine.process({"case": [1] * len(names), "activity": names}).plot()
     texts = {text.get_text() for text in chart.axes[0].texts}
     assert {f"{name}\n{names.count(name)}" for name in names} <= texts
     assert b"<b>" not in chart.svg()

@@ -23,6 +23,9 @@ Flag: TypeAlias = Annotated[bool, Parameter(negative=())]
 Repeated: TypeAlias = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 Output: TypeAlias = Annotated[Path, Parameter(alias="-o")]
 OptionalOutput: TypeAlias = Annotated[Path | None, Parameter(alias="-o")]
+Figure: TypeAlias = Annotated[
+    Path | None, Parameter(help="A picture of the result: .png, .svg or .pdf.")
+]
 DateOrder: TypeAlias = Annotated[
     Literal["dmy", "mdy"] | None,
     Parameter(help="Whether 01/02/2024 has the day or the month first, if no date settles it."),

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from cyclopts import App, Parameter
 
 from reticent import surprise
-from reticent.cli.mine import PatternsFile, Reading
+from reticent.cli.mine_options import PatternsFile, Reading
 from reticent.cli.options import (
     Flag,
     Force,

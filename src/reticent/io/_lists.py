@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from reticent.core.arrays import Ints
@@ -15,19 +16,20 @@ _list_size = types.ExternalFunction("PyList_Size", _WORD(_WORD))
 _list_item = types.ExternalFunction("PyList_GetItem", _WORD(_WORD, _WORD))
 _as_integer = types.ExternalFunction("PyLong_AsSsize_t", _WORD(_WORD))
 _new_integer = types.ExternalFunction("PyLong_FromSsize_t", _WORD(_WORD))
-_type_of = types.ExternalFunction("PyObject_Type", _WORD(_WORD))
 _let_go = types.ExternalFunction("Py_DecRef", types.void(_WORD))
-_as_bytes = types.ExternalFunction(
-    "PyUnicode_AsUTF8AndSize", types.CPointer(types.uint8)(_WORD, _WORD)
-)
+_as_bytes = types.ExternalFunction("PyUnicode_AsUTF8AndSize", _WORD(_WORD, _WORD))
 _dict_size = types.ExternalFunction("PyDict_Size", _WORD(_WORD))
 _dict_get = types.ExternalFunction("PyDict_GetItem", _WORD(_WORD, _WORD))
 _dict_set = types.ExternalFunction("PyDict_SetItem", types.intc(_WORD, _WORD, _WORD))
 _clear_error = types.ExternalFunction("PyErr_Clear", types.void())
 _take_lock = types.ExternalFunction("PyGILState_Ensure", types.intc())
 _release_lock = types.ExternalFunction("PyGILState_Release", types.void(types.intc))
+# An object's header ends with the address of its type.
+_TYPE_AT = object.__basicsize__ - 8
 # Short texts are remembered by their bytes, which is quicker than asking the dict again.
 _SLOT_BITS, _SHORT = 16, 24
+# For each size, the bytes of three words that are a part of the text.
+_OWN_BYTES = (255 * np.tri(_SHORT + 1, _SHORT, -1, np.uint8)).view(np.uint64)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -48,13 +50,14 @@ def copied(
     return (lengths, cells) if _copy(*addresses, lengths, cells) else None
 
 
-@kernel
-def _word(text: Any, start: int, size: int) -> np.uint64:
-    """Up to eight bytes as one number."""
-    word = np.uint64(0)
-    for place in range(start, min(start + 8, size)):
-        word = word << np.uint64(8) | np.uint64(text[place])
-    return word
+def _typed_word_at(_context: Any, _address: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.load(builder.inttoptr(arguments[0], arguments[0].type.as_pointer()))
+
+    return types.uint64(_WORD), generate
+
+
+_word_at: Any = intrinsic(_typed_word_at)
 
 
 @kernel
@@ -83,7 +86,10 @@ def _copy(
     """With no room in `cells`, only fill in `lengths`."""
     lock = _take_lock()
     used, fits = 0, True
-    slots = np.zeros((1 << _SLOT_BITS if texts and len(cells) else 0, 4), np.uint64)
+    bits = 1
+    while texts and bits < _SLOT_BITS and 16 << bits < len(cells):
+        bits += 1
+    slots = np.zeros((1 << bits, 4), np.uint64)
     size = np.empty(1, np.intp)
     for basket in range(len(lengths)):
         items = _list_item(lists, basket)
@@ -91,35 +97,34 @@ def _copy(
         fits = length >= 0 and not 0 < len(cells) < used + length
         for place in range(length if len(cells) and fits else 0):
             item, number = _list_item(items, place), -1
-            if texts:
-                kind = _type_of(item)
-                _let_go(kind)
-                # A subclass could hash with code of its own.
-                if kind == text_type:
-                    size[0] = -1
-                    text = _as_bytes(item, size.ctypes.data)
-                    if size[0] > _SHORT:
+            if not texts:
+                if (item != true) & (item != false):
+                    number = _as_integer(item)
+            # A subclass could hash with code of its own.
+            elif _word_at(item + _TYPE_AT) == np.uint64(text_type):
+                text = _as_bytes(item, size.ctypes.data)
+                if text != 0 and (size[0] > _SHORT or text & 7 != 0):
+                    number = _number_of(texts, item)
+                elif text != 0:
+                    # Each word is aligned and starts within the text, so it is on a page of it.
+                    own = np.uint64(size[0])
+                    one = _word_at(text) & _OWN_BYTES[own, 0]
+                    two = _word_at(text + 8 * (size[0] > 8)) & _OWN_BYTES[own, 1]
+                    three = _word_at(text + 16 * (size[0] > 16)) & _OWN_BYTES[own, 2]
+                    slot = (((one * _MIX + two) * _MIX + three) * _MIX) >> np.uint64(64 - bits)
+                    # A slot ends with the number and this mark, which is never 0.
+                    mark = own + np.uint64(1)
+                    if (
+                        (slots[slot, 0] == one)
+                        & (slots[slot, 1] == two)
+                        & (slots[slot, 2] == three)
+                        & (slots[slot, 3] & np.uint64(255) == mark)
+                    ):
+                        number = int(np.int64(slots[slot, 3] >> np.uint64(8)))
+                    else:
                         number = _number_of(texts, item)
-                    elif size[0] >= 0:
-                        one, two = _word(text, 0, size[0]), _word(text, 8, size[0])
-                        three = _word(text, 16, size[0])
-                        mixed = ((one * _MIX + two) * _MIX + three) * _MIX
-                        slot = mixed >> np.uint64(64 - _SLOT_BITS)
-                        # A slot ends with the number and this mark, which is never 0.
-                        mark = np.uint64(size[0] + 1)
-                        if (
-                            (slots[slot, 0] == one)
-                            & (slots[slot, 1] == two)
-                            & (slots[slot, 2] == three)
-                            & (slots[slot, 3] & np.uint64(255) == mark)
-                        ):
-                            number = int(np.int64(slots[slot, 3] >> np.uint64(8)))
-                        else:
-                            number = _number_of(texts, item)
-                            slots[slot, 0], slots[slot, 1], slots[slot, 2] = one, two, three
-                            slots[slot, 3] = np.uint64(number) << np.uint64(8) | mark
-            elif (item != true) & (item != false):
-                number = _as_integer(item)
+                        slots[slot, 0], slots[slot, 1], slots[slot, 2] = one, two, three
+                        slots[slot, 3] = np.uint64(number) << np.uint64(8) | mark
             if not 0 <= number < 2**31:
                 fits = False
                 break

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeAlias, TypedDict
 
@@ -12,17 +11,16 @@ from numpy.typing import NDArray
 
 from reticent.core.arguments import names, require_choice
 from reticent.core.arrays import Codes, Ints, Mask
-from reticent.core.columns import categories, factorize
+from reticent.core.columns import factorize
 from reticent.core.errors import InputError
 from reticent.core.grouping import order_by
 from reticent.core.limits import MAX_BASKET_CELLS
 from reticent.core.table import Table
-from reticent.core.text import as_text, normalized
 from reticent.io._baskets import tidy
-from reticent.io._lists import copied
 from reticent.io.basket_files import basket_lines, read_lines
-from reticent.io.cells import categorical, is_missing
-from reticent.io.lists import as_lists, flattened, item_series
+from reticent.io.cells import categorical
+from reticent.io.items import coded, coded_lists, spelled
+from reticent.io.lists import as_lists, flattened
 from reticent.io.load import TableLike, load
 from reticent.io.source import existing_file
 
@@ -83,7 +81,7 @@ class Baskets:
         if items.dtype.is_integer() and labels.dtype.is_integer():
             items, labels = items.cast(pl.Int64), labels.cast(pl.Int64)
         else:
-            items, labels = _spelled(items), labels.cast(pl.String)
+            items, labels = spelled(items), labels.cast(pl.String)
         if labels.is_empty():
             return np.full(len(items), -1, np.int32)
         codes = np.arange(len(labels), dtype=np.int32)
@@ -172,16 +170,7 @@ def from_cells(
 ) -> Baskets:
     """Baskets of so many cells each. With `numbers`, texts are read as integers if all can be."""
     _require_size(len(cells) + len(lengths))
-    if cells.dtype.is_integer() and len(cells) and not cells.has_nulls() and not missing:
-        values = cells.to_numpy() if cells.dtype != pl.Int128 else np.array([-1])
-        if values.min() >= 0 and (top := int(values.max())) < len(cells) + 1024:
-            meanings = np.arange(top + 1, dtype=np.int32)
-            return _tidied(lengths, values.astype(np.uint32), meanings, pl.Series(meanings))
-    numbers = numbers or cells.dtype.is_numeric()
-    cells = categorical(cells)
-    texts = categories(cells)
-    physical = cells.to_physical().fill_null(len(texts)).to_numpy(writable=True)
-    return _from_texts(lengths, physical, texts, missing, numbers)
+    return _tidied(lengths, *coded(cells, missing, numbers=numbers))
 
 
 def _require_size(cells: int) -> None:
@@ -190,41 +179,11 @@ def _require_size(cells: int) -> None:
 
 
 def _from_lists(lists: object, missing: Sequence[str]) -> Baskets:
-    texts: dict[str, int] = {}
-    first = lists[0] if isinstance(lists, list) and lists else None
-    numeric = isinstance(first, list) and first and isinstance(first[0], int)
-    if numeric or not (quick := copied(lists, texts)):
+    if not (quick := coded_lists(lists, missing, numbers=False)):
         return from_cells(*flattened(lists), missing=missing)
-    _require_size(len(quick[0]) + len(quick[1]))
-    return _from_texts(*quick, item_series(list(texts)), missing, numbers=False)
-
-
-def _from_texts(
-    lengths: Ints,
-    places: NDArray[np.uint32],
-    texts: pl.Series,
-    missing: Sequence[str],
-    numbers: bool,
-) -> Baskets:
-    """Each cell is a place in `texts`, or one past them if it is blank."""
-    texts = _spelled(texts)
-    if missing:
-        texts = texts.set(is_missing(texts, missing), None)
-    meanings, labels = factorize(texts)
-    labels = labels.drop_nulls()
-    order = np.arange(len(labels), dtype=np.int32)
-    whole = labels.cast(pl.Int64, strict=False)
-    if numbers and len(labels) and whole.cast(pl.String).equals(labels):
-        order[whole.arg_sort().to_numpy()] = order.copy()
-        labels = whole.sort()
-        with suppress(pl.exceptions.InvalidOperationError):
-            labels = labels.cast(pl.Int32)
-    meanings = np.append(np.append(order, -1).take(meanings), -1).astype(np.int32)
-    return _tidied(lengths, places, meanings, labels)
-
-
-def _spelled(items: pl.Series) -> pl.Series:
-    return normalized(as_text(items), "NFC")
+    lengths, items = quick
+    _require_size(len(lengths) + len(items.places))
+    return _tidied(lengths, *items)
 
 
 def _tidied(
@@ -279,7 +238,7 @@ def _from_rows(
         column = table.column(name)
         codes[:, place] = column.codes + sum(map(len, texts))
         texts.append(f"{name}=" + column.values)
-    meanings, labels = factorize(_spelled(pl.concat(texts)))
+    meanings, labels = factorize(spelled(pl.concat(texts)))
     meanings[meanings == labels.count()] = -1
     found = _tidied(np.full(len(table), len(chosen)), codes.ravel(), meanings, labels.drop_nulls())
     return replace(found, notes=("Read each row as a basket of items column=value.",))

@@ -58,13 +58,15 @@ def item_series(cells: list[Any]) -> pl.Series:
 
 def as_lists(cells: pl.Series, lengths: Ints) -> pl.Series:
     """The inverse of `flattened`."""
-    spans = pl.DataFrame({"start": np.cumsum(lengths) - lengths, "length": lengths})
-    if spans.is_empty():
-        return pl.Series(dtype=pl.List(cells.dtype))
-    # Slicing loses the categories of a Categorical.
-    plain = cells.cast(pl.String) if cells.dtype == pl.Categorical else cells
-    lists = spans.select(pl.lit(plain.implode()).first().list.slice("start", "length"))
-    return lists.to_series().cast(pl.List(cells.dtype))
+    filled = lengths > 0
+    places = np.cumsum(filled, dtype=np.uint32) - 1
+    rows = pl.Series(places.repeat(lengths)).set_sorted()
+    frame = pl.DataFrame({"row": rows, "cells": cells})
+    lists = frame.group_by("row", maintain_order=True).agg("cells")["cells"]
+    if filled.all():
+        return lists
+    lists.append(pl.Series([[]], dtype=lists.dtype))
+    return lists.gather(np.where(filled, places, len(lists) - 1))
 
 
 def _plain(cell: Any) -> Any:

@@ -11,8 +11,8 @@ from reticent.io.source import PathLike, existing_file, file_kind, utf8_blocks
 _ENCLOSED = re.compile(r'"[^"]*"|[\[(\]{][^\[\](){};\t|]*[\])\[}]')
 
 
-def read_rows(path: PathLike) -> list[Row]:
-    """The number and the stripped cells of each row of a text file, or of a workbook's first sheet.
+def read_rows(path: PathLike, sheet: str | None = None) -> list[Row]:
+    """The number and the stripped cells of each row of a text file, or of a workbook's sheet.
 
     Rows may differ in length. Blank rows and empty last cells are left out; other empty cells stay.
     """
@@ -20,7 +20,7 @@ def read_rows(path: PathLike) -> list[Row]:
     if file_kind(file) == "workbook":
         from reticent.io.workbook import read_sheets, sheet_rows
 
-        sheets = (sheet_rows(cells, cells.height) for cells in read_sheets(file, None).values())
+        sheets = (sheet_rows(cells, cells.height) for cells in read_sheets(file, sheet).values())
         rows = next(filter(None, sheets), [])
     else:
         lines = lines_of(b"".join(utf8_blocks(file)).decode())

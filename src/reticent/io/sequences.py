@@ -1,7 +1,7 @@
 """Sequences of events from lists and files, and named strings from FASTA files."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -10,11 +10,10 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from reticent.core.arrays import Codes, Ints
-from reticent.core.columns import factorize
+from reticent.core.arrays import Codes, Ints, Mask
 from reticent.core.errors import InputError
-from reticent.core.text import as_text, normalized
-from reticent.io.lists import item_series
+from reticent.io.items import Items, coded, coded_lists
+from reticent.io.lists import flattened, item_series
 from reticent.io.records import SEPARATORS, lines_of
 from reticent.io.rows import read_rows
 from reticent.io.source import PathLike, existing_file, file_kind, utf8_blocks
@@ -41,39 +40,76 @@ class Sequences:
         return len(self.starts) - 1
 
     @classmethod
-    def of(cls, cells: pl.Series, events: Ints, owners: Ints, count: int) -> Self:
-        """From each item with its event and its sequence, both ascending. Nulls are left out."""
-        items, labels = _coded(cells)
-        if (present := items < len(labels)).size and not present.all():
+    def of(cls, cells: Items, events: Ints, owners: Ints, count: int) -> Self:
+        """From each item with its event and its sequence, both ascending. Blanks are left out."""
+        items, labels = cells.meanings.take(cells.places), cells.labels
+        if labels.dtype.is_integer():
+            labels = labels.cast(pl.Int64)
+        if not (present := items >= 0).all():
             items, events, owners = items[present], events[present], owners[present]
-        opens = np.diff(events, prepend=-1) != 0
+        opens = _opens(events)
         if not opens.all():
-            _, kept = np.unique(events * len(labels) + items, return_index=True)
-            items, events, owners = items[kept], events[kept], owners[kept]
-            opens = np.diff(events, prepend=-1) != 0
+            keys = np.sort(events * len(labels) + items)
+            kept = _opens(keys)
+            items, owners, opens = (
+                (keys[kept] % len(labels)).astype(np.int32),
+                owners[kept],
+                opens[kept],
+            )
         starts = np.cumsum(np.bincount(owners[opens] + 1, minlength=count + 1))
         return cls(items, np.append(np.flatnonzero(opens), len(items)), starts, labels)
 
 
-def from_lists(sequences: Iterable[Any]) -> Sequences:
+def _opens(rising: Ints) -> Mask:
+    opens = np.ones(len(rising), np.bool_)
+    np.not_equal(rising[1:], rising[:-1], out=opens[1:])
+    return opens
+
+
+def _owners(lengths: Ints) -> Ints:
+    return np.arange(len(lengths)).repeat(lengths)
+
+
+def _singly(lengths: Ints, cells: Items) -> Sequences:
+    """Sequences of so many cells each, every cell an event."""
+    return Sequences.of(cells, np.arange(len(cells.places)), _owners(lengths), len(lengths))
+
+
+def from_column(column: pl.Series, missing: Sequence[str] = ()) -> Sequences:
+    """A column of lists of items, or of lists of events."""
+    lengths, cells = flattened(column)
+    if cells.dtype not in (pl.List, pl.Array):
+        return _singly(lengths, coded(cells, missing, numbers=True))
+    sizes, cells = flattened(cells)
+    events = _owners(sizes)
+    return Sequences.of(
+        coded(cells, missing, numbers=True), events, _owners(lengths)[events], len(lengths)
+    )
+
+
+def from_lists(sequences: Iterable[Any], missing: Sequence[str] = ()) -> Sequences:
     """Each element of a sequence is an event: one item, or a list, tuple or set of items."""
-    rows = list(sequences)
+    rows = sequences if isinstance(sequences, list) else list(sequences)
+    if quick := coded_lists(rows, missing, numbers=True):
+        return _singly(*quick)
     if not all(issubclass(kind, list | tuple | np.ndarray) for kind in set(map(type, rows))):
         raise InputError(
             "Each sequence must be a list of events, such as ['a', ['b', 'c']]. Turn a text into "
             "one with text.split() or list(text)."
         )
-    owners = np.repeat(np.arange(len(rows)), np.fromiter(map(len, rows), np.int64, len(rows)))
+    owners = _owners(np.fromiter(map(len, rows), np.int64, len(rows)))
     flat = list(chain.from_iterable(rows))
     events = np.arange(len(flat))
     if any(issubclass(kind, _GROUPS) for kind in set(map(type, flat))):
         grouped = [event if isinstance(event, _GROUPS) else (event,) for event in flat]
         events = np.repeat(events, list(map(len, grouped)))
         owners, flat = owners[events], list(chain.from_iterable(grouped))
-    return Sequences.of(item_series(flat), events, owners, len(rows))
+    return Sequences.of(coded(item_series(flat), missing, numbers=True), events, owners, len(rows))
 
 
-def read_sequences(path: PathLike) -> Sequences:
+def read_sequences(
+    path: PathLike, missing: Sequence[str] = (), sheet: str | None = None
+) -> Sequences:
     """Read one sequence a line, its items apart by spaces, commas, semicolons or tabs.
 
     A line that starts with `#` and a space is a comment.
@@ -81,16 +117,15 @@ def read_sequences(path: PathLike) -> Sequences:
     """
     file = existing_file(path)
     if file_kind(file) == "workbook":
-        return _from_rows(file)
+        return _from_rows(file, missing, sheet)
     text = _text(file)
     lines = pl.Series(lines_of(text), dtype=pl.String).str.strip_chars()
     if _SPMF_END.search(text) or ".spmf" in file.name.lower():
-        return _from_spmf(lines, file.name)
+        return _from_spmf(lines, file.name, missing)
     lines = lines.filter((lines != "") & ~lines.str.starts_with(_COMMENT))
     if lines.str.contains_any([*SEPARATORS, '"']).any():
-        return _from_rows(file)
-    cells, owners = _words(lines)
-    return Sequences.of(cells, np.arange(len(cells)), owners, len(lines))
+        return _from_rows(file, missing, sheet)
+    return from_column(_words(lines), missing)
 
 
 def read_fasta(path: PathLike) -> pl.DataFrame:
@@ -123,16 +158,16 @@ def _text(file: Path) -> str:
     return b"".join(utf8_blocks(file)).decode()
 
 
-def _words(lines: pl.Series) -> tuple[pl.Series, Ints]:
-    words = lines.str.extract_all(r"\S+")
-    return words.explode(), np.repeat(np.arange(len(lines)), words.list.len().to_numpy())
+def _words(lines: pl.Series) -> pl.Series:
+    return lines.str.extract_all(r"\S+")
 
 
-def _from_rows(file: Path) -> Sequences:
-    return from_lists(cells for _, cells in read_rows(file) if not cells[0].startswith(_COMMENT))
+def _from_rows(file: Path, missing: Sequence[str], sheet: str | None) -> Sequences:
+    rows = (cells for _, cells in read_rows(file, sheet) if not cells[0].startswith(_COMMENT))
+    return from_lists(rows, missing)
 
 
-def _from_spmf(lines: pl.Series, name: str) -> Sequences:
+def _from_spmf(lines: pl.Series, name: str, missing: Sequence[str]) -> Sequences:
     named = lines.str.extract_groups(r"^@ITEM=([0-9]+)=(.+)$").struct.unnest().drop_nulls()
     used = lines.str.contains(r"^[^@#%]")
     broken = used & lines.str.contains(r"(^|\s)-2\s")
@@ -141,23 +176,10 @@ def _from_spmf(lines: pl.Series, name: str) -> Sequences:
             f"{name}, row {broken.arg_true()[0] + 1}: a line in SPMF's form holds items, -1 after "
             "each event, and one -2 at its end. Mend the line."
         )
-    cells, owners = _words(lines.filter(used))
+    lengths, cells = flattened(_words(lines.filter(used)))
+    owners = _owners(lengths)
     ends = cells.is_in(["-1", "-2"])
     grouped = (cells == "-1").any()
     events = owners + np.cumsum(ends.to_numpy()) if grouped else np.arange(len(cells))
     cells = cells.set(ends | cells.str.contains(r"^<[0-9]+>$"), None).replace(dict(named.rows()))
-    return Sequences.of(cells, events, owners, int(used.sum()))
-
-
-def _coded(cells: pl.Series) -> tuple[Codes, pl.Series]:
-    """Each cell's position among the labels; past them if it is empty."""
-    distinct = cells.unique()
-    codes, labels = factorize(normalized(as_text(distinct), "NFC"))
-    labels = labels.drop_nulls()
-    numbers = labels.cast(pl.Int64, strict=False)
-    if len(labels) and numbers.cast(pl.String).equals(labels):
-        ranks = np.append(np.argsort(np.argsort(numbers.to_numpy())), len(labels))
-        codes, labels = ranks.astype(np.int32)[codes], numbers.sort()
-    if cells.is_empty():
-        return codes, labels
-    return cells.replace_strict(distinct, pl.Series(codes)).to_numpy(writable=True), labels
+    return Sequences.of(coded(cells, missing, numbers=True), events, owners, len(lengths))

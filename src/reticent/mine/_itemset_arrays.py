@@ -5,7 +5,7 @@ import numpy as np
 from reticent.core.arrays import Codes, Ints
 from reticent.core.bits import Words
 from reticent.core.jit import kernel
-from reticent.mine._itemset_search import Unsigned
+from reticent.mine._itemset_dense import Unsigned
 
 _ONE = np.uint64(1)
 

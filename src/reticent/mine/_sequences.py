@@ -1,32 +1,17 @@
-"""Prefix growth over sequences, with BIDE's test for closed patterns.
+"""Prefix growth over sequences. `_sequence_index` says what steps, ends and reach are.
 
-A pattern is a run of steps: twice the item, plus one if it joins the event before. Its *ends* are
-the positions at which a match of it can end. `reach` is how many events ahead the next may lie.
+Of each pattern found, only the steps that differ from the one before are written down, the last
+of them with its bits flipped.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from reticent.core.arrays import Codes, Ints, Mask
+from reticent.core.arrays import Codes, Ints
 from reticent.core.jit import kernel
-
-# What a sequence's event can be to the pattern's event i: within reach of the events before i; a
-# match of i; followed by i and the rest; a match of i that the rest follows.
-_REACHED, _MATCHES, _LEADS_ON, _COMPLETES = 1, 2, 4, 8
-
-
-class Index(NamedTuple):
-    items: Codes
-    event_starts: Ints
-    starts: Ints
-    event_at: Codes
-    owner_at: Codes
-    """The event and the sequence of each position."""
-    postings: Codes
-    posting_starts: Ints
-    """The positions of each item, ascending."""
+from reticent.mine._sequence_closure import has_room
+from reticent.mine._sequence_index import Index, with_room
 
 
 class Goal(NamedTuple):
@@ -40,18 +25,8 @@ class Goal(NamedTuple):
     """With single items and any gap, only a sequence's earliest end matters."""
     most_patterns: int
     most_steps: int
-    most_distinct: int
-    """A pattern of more distinct items has too many subpatterns."""
-
-
-@kernel
-def _with_room(array: NDArray[Any], size: int) -> NDArray[Any]:
-    if size <= len(array):
-        return array
-    larger = np.empty(2 * size, array.dtype)
-    for at in range(len(array)):
-        larger[at] = array[at]
-    return larger
+    with_parts: bool
+    """Whether each long enough part of a wanted pattern is wanted too."""
 
 
 @kernel
@@ -100,101 +75,6 @@ def _deliver(
 
 
 @kernel
-def _holds(items: Codes, at: int, stop: int, steps: Codes, low: int, high: int) -> bool:
-    """Whether the items from `at` to `stop` include those of the steps from `low` to `high`."""
-    while at < stop and low < high:
-        low += items[at] == steps[low] >> 1
-        at += 1
-    return low == high
-
-
-@kernel
-def _event_bounds(steps: Codes) -> Ints:
-    bounds = np.empty(len(steps) + 1, np.int64)
-    events = 0
-    for at in range(len(steps)):
-        bounds[events] = at
-        events += 1 - (steps[at] & 1)
-    bounds[events] = len(steps)
-    return bounds[: events + 1]
-
-
-@kernel
-def _has_room(index: Index, steps: Codes, ends: Codes, reach: int, every_end: bool) -> bool:
-    """Whether one item can be inserted before the last step, and lose no sequence.
-
-    With `every_end` it must lose no end, and then the same holds for all extensions.
-    """
-    items, event_starts = index.items, index.event_starts
-    bounds = _event_bounds(steps)
-    length = len(bounds) - 1
-    kinds = len(index.posting_starts)
-    # Slot 2i is a new event before the pattern's event i, and slot 2i + 1 is that event.
-    candidates = np.empty(0, np.int64)
-    alive, previous = -1, -1
-    for end in ends:
-        owner = index.owner_at[end]
-        if owner == previous and not every_end:
-            continue
-        previous = owner
-        low, high = index.starts[owner], index.starts[owner + 1]
-        if every_end:
-            high = index.event_at[end] + 1
-            low = max(low, high - 1 - length * reach)
-        width = high - low
-        marks = np.empty((length + 1, width), np.int8)
-        for e in range(width):
-            marks[0, e] = _REACHED
-        for i in range(length):
-            last = -reach - 1
-            for e in range(width):
-                marks[i + 1, e] = e - last <= reach
-                at, stop = event_starts[low + e], event_starts[low + e + 1]
-                if _holds(items, at, stop, steps, bounds[i], bounds[i + 1]):
-                    last = e if marks[i, e] else last
-                    marks[i, e] |= _MATCHES
-        for e in range(width - 1 if every_end else 0, width):
-            marks[length, e] |= _LEADS_ON
-        for i in range(length - 1, -1, -1):
-            last = width + reach
-            for e in range(width - 1, -1, -1):
-                marks[i, e] |= _LEADS_ON * (last - e <= reach)
-                if marks[i, e] & _MATCHES and marks[i + 1, e] & _LEADS_ON:
-                    marks[i, e] |= _COMPLETES
-                    last = e
-        if alive < 0:
-            alive, seen = 0, np.zeros(kinds, np.int32)
-            for slot in range(2 * length):
-                i, wanted = slot >> 1, _REACHED | (_COMPLETES if slot & 1 else _LEADS_ON)
-                for at in range(bounds[i], bounds[i + (slot & 1)]):
-                    seen[steps[at] >> 1] = slot + 1
-                below = steps[-1] >> 1 if slot == 2 * length - 1 else kinds
-                for e in range(width):
-                    if marks[i, e] & wanted == wanted:
-                        for at in range(event_starts[low + e], event_starts[low + e + 1]):
-                            if seen[items[at]] != slot + 1 and items[at] < below:
-                                seen[items[at]] = slot + 1
-                                candidates = _with_room(candidates, alive + 1)
-                                candidates[alive] = slot * kinds + items[at]
-                                alive += 1
-        else:
-            kept = 0
-            for candidate in candidates[:alive]:
-                slot, item = candidate // kinds, candidate % kinds
-                wanted = _REACHED | (_COMPLETES if slot & 1 else _LEADS_ON)
-                for at in range(event_starts[low], event_starts[high]):
-                    e = index.event_at[at] - low
-                    if items[at] == item and marks[slot >> 1, e] & wanted == wanted:
-                        candidates[kept] = candidate
-                        kept += 1
-                        break
-            alive = kept
-        if alive == 0:
-            return False
-    return True
-
-
-@kernel
 def _count_owners(index: Index, ends: Codes, first_only: bool, into: Codes) -> tuple[int, int]:
     """The sequences among the ends, and how many ends were worth copying."""
     count = size = 0
@@ -212,33 +92,32 @@ def _count_owners(index: Index, ends: Codes, first_only: bool, into: Codes) -> t
 def grow(
     index: Index, goal: Goal, roots: Codes, spent: Ints, task: int, closed: bool | None
 ) -> tuple[Codes, Codes]:
-    """The steps of all patterns that start with these items, and each one's length and count.
+    """All patterns that start with these items, and each one's length and count.
 
     A task's two cells of `spent` tell other threads the patterns and steps found so far. The
     search stops once their sum passes the goal's limits. `closed` is True or None, as only None
     spares compiling the test.
     """
     kinds = len(index.posting_starts) - 1
+    sizes, counts = np.zeros(2 * kinds, np.int32), np.zeros(2 * kinds, np.int32)
+    owners, touched = np.zeros(2 * kinds, np.int32), np.zeros(2 * kinds + 1, np.int32)
     # One spare cell in each bucket takes the writes that are not kept.
     homes = np.empty(2 * kinds, np.int64)
     for step in range(2 * kinds):
         half = (step & 1) * (len(index.items) + kinds)
-        homes[step] = half + index.posting_starts[step >> 1] + (step >> 1)
+        homes[step], owners[step] = half + index.posting_starts[step >> 1] + (step >> 1), -1
     buckets = np.empty(2 * (len(index.items) + kinds), np.int32)
-    sizes, counts = np.zeros(2 * kinds, np.int32), np.zeros(2 * kinds, np.int32)
-    owners, touched = np.zeros(2 * kinds, np.int32), np.zeros(2 * kinds + 1, np.int32)
-    for step in range(2 * kinds):
-        owners[step] = -1
     tally = sizes if goal.first_only else counts
     ranked = np.zeros(len(index.starts) + 1 if goal.top else 0, np.int32)
     steps = np.empty(goal.max_length, np.int32)
-    distinct = np.zeros(goal.max_length + 1, np.int32)
+    parts = np.ones(goal.max_length + 1, np.int64)
     pool, stack = np.empty(0, np.int32), np.empty(5, np.int64)
     found, facts = np.empty(0, np.int32), np.empty(0, np.int32)
-    least, above, patterns, written = goal.min_count, 0, 0, 0
+    least, above, patterns, total = goal.min_count, 0, 0, 0
+    written = kept = ticks = 0
     for root in roots:
         ends = index.postings[index.posting_starts[root] : index.posting_starts[root + 1]]
-        pool = _with_room(pool, len(ends) + 1)
+        pool = with_room(pool, len(ends) + 1)
         count, size = _count_owners(index, ends, goal.first_only, pool)
         stack[0], stack[1], stack[2], stack[3], stack[4] = 2 * root, 1, count, 0, size
         height = 5
@@ -247,21 +126,18 @@ def grow(
             length, count = stack[height + 1], stack[height + 2]
             if count < least:
                 continue
-            if _is_spent(spent, goal):
+            ticks += 1
+            if ticks & 63 == 0 and _is_spent(spent, task, patterns, total, goal):
                 return found[:0], facts[:0]
-            steps[length - 1] = stack[height]
+            steps[length - 1], kept = stack[height], min(kept, length - 1)
             used = stack[height + 4]
             ends = pool[stack[height + 3] : used]
-            distinct[length] = distinct[length - 1] + 1
-            for at in range(length - 1):
-                if steps[at] >> 1 == steps[length - 1] >> 1:
-                    distinct[length] = distinct[length - 1]
-            if distinct[length] > goal.most_distinct:
+            if goal.with_parts and _parts(steps, length, goal, parts) > goal.most_patterns:
                 spent[2 * task] = goal.most_patterns + 1
                 return found[:0], facts[:0]
             wanted = length >= goal.min_length
             if closed is not None:  # noqa: SIM102 - Numba prunes only a bare test for None.
-                if _has_room(index, steps[:length], ends, goal.reach, closed):
+                if has_room(index, steps[:length], ends, goal.reach, closed):
                     continue
             occurring = 0
             if length < goal.max_length or closed is not None:
@@ -271,18 +147,18 @@ def grow(
             if closed is not None:
                 for step in touched[:occurring]:
                     wanted = wanted and tally[step] < count
-                wanted = wanted and not _has_room(
+                wanted = wanted and not has_room(
                     index, steps[:length], ends, goal.reach, not closed
                 )
             if wanted:
-                found = _with_room(found, written + length)
-                facts = _with_room(facts, 2 * patterns + 2)
-                for at in range(length):
-                    found[written + at] = steps[at]
+                found = with_room(found, written + length - kept)
+                facts = with_room(facts, 2 * patterns + 2)
+                for at in range(kept, length):
+                    found[written] = steps[at]
+                    written += 1
+                found[written - 1] = ~found[written - 1]
                 facts[2 * patterns], facts[2 * patterns + 1] = length, count
-                patterns += 1
-                written += length
-                spent[2 * task], spent[2 * task + 1] = patterns, written
+                patterns, total, kept = patterns + 1, total + length, length
                 if goal.top:
                     # Once enough patterns reach a count, only a higher one is of interest.
                     ranked[count] += 1
@@ -294,17 +170,19 @@ def grow(
             for step in touched[:occurring]:
                 if tally[step] >= least and length < goal.max_length:
                     # The commonest is searched first, which raises the bar for `top` soonest.
+                    # Without `top` it is the nearest, which leads to long patterns soonest.
                     at = frequent
-                    while at and goal.top and tally[touched[at - 1]] > tally[step]:
+                    while at and goal.top and tally[touched[at - 1]] < tally[step]:
                         touched[at] = touched[at - 1]
                         at -= 1
                     touched[at] = step
                     frequent += 1
                 else:
                     sizes[step], counts[step], owners[step] = 0, 0, -1
-            for step in touched[:frequent]:
+            for place in range(frequent - 1, -1, -1):
+                step = touched[place]
                 size = sizes[step]
-                pool, stack = _with_room(pool, used + size), _with_room(stack, height + 5)
+                pool, stack = with_room(pool, used + size), with_room(stack, height + 5)
                 for at in range(np.uint64(size)):
                     pool[np.uint64(used) + at] = buckets[np.uint64(homes[step]) + at]
                 stack[height], stack[height + 1], stack[height + 2] = step, length + 1, tally[step]
@@ -312,11 +190,29 @@ def grow(
                 height += 5
                 used += size
                 sizes[step], counts[step], owners[step] = 0, 0, -1
+    spent[2 * task], spent[2 * task + 1] = patterns, total
     return found[:written], facts[: 2 * patterns]
 
 
 @kernel
-def _is_spent(spent: Ints, goal: Goal) -> bool:
+def _parts(steps: Codes, length: int, goal: Goal, parts: Ints) -> int:
+    """How many distinct patterns arise by leaving out steps past the first `min_length` - 1.
+
+    `parts` holds that number, plus one, for each shorter start of the pattern.
+    """
+    if length < goal.min_length:
+        return 0
+    parts[length] = 2 * parts[length - 1]
+    for at in range(length - 2, goal.min_length - 2, -1):
+        if steps[at] >> 1 == steps[length - 1] >> 1:
+            parts[length] -= parts[at]
+            break
+    return parts[length] - 1  # type: ignore[no-any-return]
+
+
+@kernel
+def _is_spent(spent: Ints, task: int, patterns: int, steps: int, goal: Goal) -> bool:
+    spent[2 * task], spent[2 * task + 1] = patterns, steps
     patterns = steps = 0
     for at in range(0, len(spent), 2):
         patterns += spent[at]
@@ -325,32 +221,15 @@ def _is_spent(spent: Ints, goal: Goal) -> bool:
 
 
 @kernel
-def mark_holders(index: Index, steps: Codes, reach: int, holders: Mask) -> None:
-    """Mark the sequences that contain a pattern."""
-    bounds = _event_bounds(steps)
-    length = len(bounds) - 1
-    postings, rarest = index.posting_starts, steps[0] >> 1
-    for step in steps:
-        if (
-            postings[(step >> 1) + 1] - postings[step >> 1]
-            < postings[rarest + 1] - postings[rarest]
-        ):
-            rarest = step >> 1
-    # The latest event at which the pattern's first i + 1 events can end.
-    latest = np.empty(length, np.int64)
-    previous = -1
-    for position in index.postings[postings[rarest] : postings[rarest + 1]]:
-        owner = index.owner_at[position]
-        if owner == previous:
-            continue
-        previous, matched = owner, 0
-        for event in range(index.starts[owner], index.starts[owner + 1]):
-            at, stop = index.event_starts[event], index.event_starts[event + 1]
-            for i in range(matched, -1, -1):
-                near = i == 0 or event - latest[i - 1] <= reach
-                if near and _holds(index.items, at, stop, steps, bounds[i], bounds[i + 1]):
-                    latest[i] = event
-                    matched = max(matched, i + 1)
-            if matched == length:
-                holders[owner] = True
-                break
+def spell_out(found: Codes, lengths: Ints, places: Ints, path: Codes, steps: Codes) -> None:
+    """Write each pattern in full at its place in `steps`, unless that is negative."""
+    begin = 0
+    for pattern in range(len(lengths)):
+        length, end = lengths[pattern], begin
+        while found[end] >= 0:
+            end += 1
+        for at in range(begin, end):
+            path[length - 1 - end + at] = found[at]
+        path[length - 1], begin = ~found[end], end + 1
+        for at in range(length if places[pattern] >= 0 else 0):
+            steps[places[pattern] + at] = path[at]

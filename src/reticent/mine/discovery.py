@@ -1,12 +1,13 @@
 """Process discovery: the paths that cases take, and which activity directly follows which."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import polars as pl
 
-from reticent.core.arguments import require_number
+from reticent.core.arguments import names, require_number
 from reticent.core.arrays import Mask
 from reticent.core.errors import InputError
 from reticent.core.text import folded
@@ -46,7 +47,7 @@ class Process(OccurringPatterns[TableLike]):
         """Each step as a text such as `Triage > Blood test`."""
         return (self.table["source"] + " > " + self.table["target"]).alias("pattern")
 
-    def draw(self, *, top: int = 15) -> "Chart":
+    def plot(self, *, top: int = 15) -> "Chart":
         """Draw the `top` commonest steps, and each activity's commonest way in and out."""
         from reticent.mine.process_map import draw_process
 
@@ -79,6 +80,8 @@ def process(
     date_order: DateOrder | None = None,
     min_count: int = 1,
     top: int | None = None,
+    missing: Sequence[str] = (),
+    sheet: str | None = None,
 ) -> Process:
     """Find the variants and the directly-follows graph of an event log, commonest first.
 
@@ -93,8 +96,10 @@ def process(
         date_order: Whether 01/02/2024 has the day first ("dmy") or the month ("mdy").
         min_count: The fewest cases that a listed step or variant must have.
         top: List only so many steps, and so many variants.
+        missing: Codes that stand for no value, besides the empty cell.
+        sheet: The sheet of a workbook.
     """
-    columns = LogColumns(case, activity, time, date_order)
+    columns = LogColumns(case, activity, time, date_order, names(missing), sheet)
     read = read_log(columns.load(log), columns, "activity")
     events = _events(read)
     total = events["case"].n_unique()

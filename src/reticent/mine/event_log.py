@@ -34,9 +34,15 @@ class LogColumns:
     activity: str | None = None
     time: str | None = None
     date_order: DateOrder | None = None
+    missing: Sequence[str] = ()
+    sheet: str | None = None
+
+    @property
+    def named(self) -> list[str]:
+        return [name for name in (self.case, self.activity, self.time) if name]
 
     def load(self, data: TableLike) -> Table:
-        return load(data, expect=[name for name in (self.case, self.activity, self.time) if name])
+        return load(data, missing=self.missing, sheet=self.sheet, expect=self.named)
 
 
 @dataclass(frozen=True, eq=False)

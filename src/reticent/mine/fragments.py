@@ -17,11 +17,11 @@ from reticent.core.limits import MAX_SUBGRAPH_MATCH_CELLS, MAX_SUBGRAPHS
 from reticent.core.progress import progress
 from reticent.core.table import Table
 from reticent.io.graphs import graph_table, read_graphs
+from reticent.io.lists import as_lists
 from reticent.io.load import TableLike, load
 from reticent.mine import _fragments as kernels
 from reticent.mine._fragments import Adjacency
 from reticent.mine.occurring import Matches, OccurringPatterns, least_count
-from reticent.mine.sequence_input import split
 
 GraphsLike: TypeAlias = TableLike | Iterable[Any]
 _Walk: TypeAlias = tuple[Any, ...]
@@ -253,8 +253,8 @@ def _table(found: list[_Found], graphs: _Graphs, total: int) -> pl.DataFrame:
     edges = {"source": source, "target": target, "label": graphs.edge_names.gather(edge_labels)}
     return pl.DataFrame(
         {
-            "nodes": split(nodes, new_nodes + np.arange(len(starts))),
-            "edges": split(pl.DataFrame(edges).to_struct(), starts),
+            "nodes": as_lists(nodes, np.diff(new_nodes) + 1),
+            "edges": as_lists(pl.DataFrame(edges).to_struct(), sizes),
             "size": sizes,
             "count": counts,
             "support": counts / max(total, 1),

@@ -10,8 +10,10 @@ from reticent.core.arrays import Floats, Ints
 from reticent.core.bits import BLOCK_BITS, BLOCK_WORDS, empty_words
 from reticent.core.progress import progress
 from reticent.io.baskets import Baskets
-from reticent.mine import _itemset_search as kernels
+from reticent.mine import _itemset_records as records
+from reticent.mine import _itemset_search
 from reticent.mine._itemset_arrays import lay_out, mark_baskets
+from reticent.mine._itemset_dense import finish_dense
 from reticent.mine.every_core import cores, on_every_core
 from reticent.mine.itemset_table import Batch, Found
 
@@ -25,10 +27,10 @@ _DENSE_SHARE = 1 / 16
 _FEW_CELLS, _FEW_RANKS = 2_000, 16
 _COUNTERS = (np.int32, np.uint32, np.int64, np.int64, np.bool_)
 _FIRST_ROOM = {
-    kernels.NEEDS_STREAM: 2**21,
-    kernels.NEEDS_ARENA: 2**20,
-    kernels.NEEDS_BITS: 2**19,
-    kernels.NEEDS_ENTRIES: 2**14,
+    records.NEEDS_STREAM: 2**21,
+    records.NEEDS_ARENA: 2**20,
+    records.NEEDS_BITS: 2**19,
+    records.NEEDS_ENTRIES: 2**14,
 }
 
 
@@ -109,9 +111,9 @@ class _Run:
         path, state, sizes = self._fresh(_BATCHES)
         stream = np.empty(len(self.root) + 3, np.int32)
         if wanted:
-            kernels.record(path, len(self.root), self.optional, self.total, state, stream, sizes)
+            records.record(path, len(self.root), self.optional, self.total, state, stream, sizes)
         self.spent[_BATCHES] = sizes[0]
-        return Batch(stream[: state[kernels.USED]], sizes)
+        return Batch(stream[: state[records.USED]], sizes)
 
     def all_batches(self, first: int) -> list[Batch]:
         last = len(self.starts) - 1
@@ -136,8 +138,8 @@ class _Run:
     def _fresh(self, index: int) -> tuple[Ints, Ints, Floats]:
         path = np.empty(self.deepest + self.ranks, np.int64)
         path[: len(self.root)] = self.root
-        state = np.zeros(kernels.STATE_FIELDS, np.int64)
-        state[: kernels.STATUS] = (
+        state = np.zeros(records.STATE_FIELDS, np.int64)
+        state[: records.STATUS] = (
             KINDS.index(self.query.kind), self.query.min_count, self.query.shortest, self.longest,
             self.limit, index,
         )  # fmt: skip
@@ -147,8 +149,8 @@ class _Run:
         room: dict[Any, Any] = vars(self.rooms)
         if not room:
             room["sizes"] = dict(_FIRST_ROOM)
-            room["sizes"][kernels.NEEDS_ENTRIES] += self.ranks
-            room["sizes"][kernels.NEEDS_BITS] += 4 * len(self.sets) if self.dense else 0
+            room["sizes"][records.NEEDS_ENTRIES] += self.ranks
+            room["sizes"][records.NEEDS_BITS] += 4 * len(self.sets) if self.dense else 0
         while True:
             path, state, sizes = self._fresh(index)
             if self.spent.sum() > self.limit + 0.5:
@@ -160,36 +162,30 @@ class _Run:
             if self.dense:
                 arena, bits, entries, frames, _ = working
                 bits[: len(self.sets)], entries[: len(self.entries)] = self.sets, self.entries
-                frames[0] = (
-                    0,
-                    first - 1,
-                    len(self.entries),
-                    len(self.root),
-                    self.optional,
-                    len(self.sets),
-                )
+                node = len(self.root), self.optional, len(self.sets)
+                frames[0] = 0, first - 1, len(self.entries), *node
                 # All items have bit sets, so no basket is read: only their number matters.
-                kernels.finish_dense(
+                finish_dense(
                     arena, np.empty(self.total, np.uint32), bits, entries, frames, last - 1, 0,
                     path, counters[4], counters[3], state, stream, sizes, self.spent,
                 )  # fmt: skip
             else:
-                kernels.search(
+                _itemset_search.search(
                     self.db, self.starts, self.occurrences, first, last, path, len(self.root),
                     self.optional, state, stream, sizes, self.spent, *working, *counters,
                 )  # fmt: skip
             self.spent[index] = sizes[0]
-            if state[kernels.STATUS] not in _FIRST_ROOM:
-                return Batch(stream[: state[kernels.USED]].copy(), sizes)
-            room["sizes"][state[kernels.STATUS]] *= 4
+            if state[records.STATUS] not in _FIRST_ROOM:
+                return Batch(stream[: state[records.USED]].copy(), sizes)
+            room["sizes"][state[records.STATUS]] *= 4
             del room["arrays"], stream, working
 
     def _room(self, sizes: dict[int, int]) -> tuple[Any, ...]:
-        entries = sizes[kernels.NEEDS_ENTRIES]
+        entries = sizes[records.NEEDS_ENTRIES]
         return (
-            np.empty(sizes[kernels.NEEDS_STREAM], np.int32),
-            np.empty(sizes[kernels.NEEDS_ARENA], np.uint32),
-            empty_words(sizes[kernels.NEEDS_BITS]),
+            np.empty(sizes[records.NEEDS_STREAM], np.int32),
+            np.empty(sizes[records.NEEDS_ARENA], np.uint32),
+            empty_words(sizes[records.NEEDS_BITS]),
             np.empty((entries, 3), np.int64),
             np.empty((self.deepest + 1, 6), np.int64),
             np.empty((entries, 5), np.int64),

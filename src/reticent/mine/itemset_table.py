@@ -9,11 +9,10 @@ import polars as pl
 
 from reticent.core.arrays import Codes, Floats, Ints
 from reticent.io.baskets import Baskets
-from reticent.io.lists import as_lists
 from reticent.mine._itemset_arrays import expand
 from reticent.mine.every_core import on_every_core
 
-_FEW_ITEMS, _FEW_ROWS, _MANY_ROWS = 100_000, 20_000, 1_000_000
+_FEW_ITEMS, _MANY_ITEMS = 100_000, 1_500_000
 
 
 class Batch(NamedTuple):
@@ -55,25 +54,17 @@ class Found:
             )  # fmt: skip
 
         on_every_core(write, len(self.batches), threads=len(items) > _FEW_ITEMS)
-        flat = as_items(items)
-        per_length = sizes.sum(axis=1)
-        if len(counts) < _FEW_ROWS:
-            column = as_lists(flat, np.arange(len(sizes)).repeat(per_length))
-            support = counts / max(total, 1)
-        else:
-            lengths, support = np.flatnonzero(per_length).tolist(), np.empty(len(counts))
+        lengths, support = np.flatnonzero(sizes.any(axis=1)).tolist() or [1], np.empty(len(counts))
 
-            def lists(index: int) -> pl.Series:
-                """Slower to set up, but no item is copied."""
-                length = lengths[index]
-                size = int(per_length[length])
-                own = np.s_[rows[length, 0] : rows[length, 0] + size]
-                np.divide(counts[own], total, out=support[own])
-                of_length = flat.slice(cells[length, 0], size * length)
-                return of_length.reshape((size, length)).arr.to_list()
+        def lists(index: int) -> pl.Series:
+            length = lengths[index]
+            row, cell, size = rows[length, 0], cells[length, 0], int(sizes[length].sum())
+            np.divide(counts[row : row + size], total, out=support[row : row + size])
+            flat = as_items(items[cell : cell + size * length])
+            return flat.reshape((size, length)).cast(pl.List(flat.dtype))
 
-            parts = on_every_core(lists, len(lengths), threads=len(counts) > _MANY_ROWS)
-            column = pl.concat(parts, rechunk=False)
+        parts = on_every_core(lists, len(lengths), threads=len(items) > _MANY_ITEMS)
+        column = pl.concat(parts, rechunk=False)
         return pl.DataFrame({"items": column, "count": counts, "support": support})
 
 
@@ -82,7 +73,9 @@ def _spelling(labels: pl.Series) -> tuple[Codes, Callable[[Codes], pl.Series]]:
     if labels.dtype == pl.Int32:
         return labels.to_numpy(writable=True), pl.Series
     if labels.dtype == pl.Int64:
-        return np.arange(len(labels), dtype=np.int32), labels.gather
+        return np.arange(len(labels), dtype=np.int32), lambda items: labels.gather(
+            pl.Series(items.view(np.uint32))
+        )
     names = labels.cast(pl.Categorical)
     written = names.to_physical().to_numpy(writable=True).view(np.int32)
     return written, lambda items: pl.Series(items.view(np.uint32)).cat.to(names.dtype)

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -11,11 +11,13 @@ import polars as pl
 
 from reticent.core.arrays import Codes, Ints
 from reticent.core.errors import InputError
-from reticent.core.table import Table
+from reticent.io.baskets import is_table
+from reticent.io.items import coded
+from reticent.io.lists import as_lists
 from reticent.io.load import TableLike
 from reticent.io.records import SEPARATORS
 from reticent.io.rows import read_rows
-from reticent.io.sequences import Sequences, from_lists, read_sequences
+from reticent.io.sequences import Sequences, from_column, from_lists, read_sequences
 from reticent.io.source import existing_file, file_kind, utf8_blocks
 from reticent.io.typed_files import STATISTICS_READERS
 from reticent.mine.event_log import LogColumns, names_a_case, read_log
@@ -32,27 +34,31 @@ class Loaded(NamedTuple):
 
 
 def load_sequences(data: Any, columns: LogColumns) -> Loaded:
-    named = columns != LogColumns()
+    missing = columns.missing
     if isinstance(data, str | os.PathLike):
-        if not (named or _is_table(existing_file(data))):
-            return Loaded(read_sequences(data))
-    elif not (isinstance(data, Table | Mapping) or hasattr(data, "columns")):
+        named = columns.named or columns.date_order
+        if not (named or _is_table(existing_file(data), columns.sheet)):
+            return Loaded(read_sequences(data, missing, columns.sheet))
+    elif isinstance(data, pl.Series) and data.dtype in (pl.List, pl.Array):
+        return Loaded(from_column(data, missing))
+    elif not is_table(data):
         if not isinstance(data, Iterable):
             raise InputError("Sequences are given as a list of lists, a file or a table.")
-        return Loaded(from_lists(data.to_list() if isinstance(data, pl.Series) else data))
+        return Loaded(from_lists(data, missing))
     table = columns.load(data)
     lists = [column.name for column in table.frame if column.dtype in (pl.List, pl.Array)]
     if columns.activity is not None and table.find(columns.activity):
         lists = [name for name in lists if name == table.resolve(columns.activity)]
     if len(lists) == 1:
-        return Loaded(from_lists(row or [] for row in table.frame[lists[0]].to_list()), table.frame)
+        return Loaded(from_column(table.frame[lists[0]], missing), table.frame)
     log = read_log(table, columns, "item")
     owners = log.case_at.astype(np.int64)
     events = np.arange(len(owners))
     if log.times is not None:
         times = log.times.gather(log.order).rle_id().to_numpy()
         events = owners + times
-    cells = log.activities.to_text().gather(log.order)
+    values = coded(log.activities.values, numbers=True)
+    cells = values._replace(places=values.places.take(log.activities.codes.take(log.order)))
     sequences = Sequences.of(cells, events, owners, len(log.cases.values))
     return Loaded(sequences, table.frame, log.cases.codes)
 
@@ -60,24 +66,14 @@ def load_sequences(data: Any, columns: LogColumns) -> Loaded:
 def event_lists(items: pl.Series, event_starts: Ints, starts: Ints) -> pl.Series:
     """Items laid end to end, as a column of lists of events."""
     single = len(items) == len(event_starts) - 1 > 0
-    events = items.reshape((-1, 1)).arr.to_list() if single else split(items, event_starts)
-    return split(events, starts).alias("events")
+    if single:
+        events = items.reshape((-1, 1)).cast(pl.List(items.dtype))
+    else:
+        events = as_lists(items, np.diff(event_starts))
+    return as_lists(events, np.diff(starts)).alias("events")
 
 
-def split(values: pl.Series, starts: Ints) -> pl.Series:
-    """Values laid end to end, as a column of lists."""
-    sizes = np.diff(starts)
-    filled = np.cumsum(sizes > 0) - 1
-    rows = pl.Series(np.repeat(filled, sizes)).set_sorted()
-    frame = pl.DataFrame({"row": rows, "values": values})
-    lists = frame.group_by("row", maintain_order=True).agg("values")["values"]
-    if sizes.all():
-        return lists
-    lists.append(pl.Series([[]], dtype=lists.dtype))
-    return lists.gather(np.where(sizes > 0, filled, len(lists) - 1))
-
-
-def _is_table(file: Path) -> bool:
+def _is_table(file: Path, sheet: str | None) -> bool:
     """Whether a file has a header, so that reading a sequence from each row would be nonsense."""
     kind = file_kind(file)
     if kind == "parquet" or file.suffix.lower() in STATISTICS_READERS:
@@ -86,7 +82,7 @@ def _is_table(file: Path) -> bool:
         start = next(utf8_blocks(file), b"")[:65536].decode(errors="ignore")
         if ".spmf" in file.name.lower() or not any(mark in start for mark in SEPARATORS):
             return False
-    rows = [cells for _, cells in read_rows(file)]
+    rows = [cells for _, cells in read_rows(file, sheet)]
     if any(map(names_a_case, rows[:_SAMPLE])):
         return True
     widths = Counter(map(len, rows))

@@ -1,16 +1,13 @@
 """Sequential patterns: events that many sequences hold in the same order."""
 
-import os
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import comb
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
-from reticent.core.arguments import require_choice, require_number
+from reticent.core.arguments import names, require_choice, require_number
 from reticent.core.arrays import Codes, Ints, Mask
 from reticent.core.errors import InputError
 from reticent.core.grouping import order_by
@@ -18,8 +15,10 @@ from reticent.core.limits import MAX_ORDERED_PATTERN_ITEMS, MAX_ORDERED_PATTERNS
 from reticent.core.progress import progress
 from reticent.hierarchies.hierarchy import DateOrder
 from reticent.io.sequences import Sequences
-from reticent.mine._sequences import Goal, Index, grow, mark_holders
+from reticent.mine._sequence_index import Index, count_holders, mark_holders
+from reticent.mine._sequences import Goal, grow, spell_out
 from reticent.mine.event_log import LogColumns
+from reticent.mine.every_core import on_every_core
 from reticent.mine.occurring import Matches, OccurringPatterns, least_count
 from reticent.mine.sequence_input import SequencesLike, event_lists, load_sequences
 
@@ -88,6 +87,8 @@ def sequences(
     item: str | None = None,
     time: str | None = None,
     date_order: DateOrder | None = None,
+    missing: Sequence[str] = (),
+    sheet: str | None = None,
 ) -> SequentialPatterns:
     """Find the events that many sequences hold in the same order, commonest first.
 
@@ -107,6 +108,8 @@ def sequences(
         time: The column of dates, times or numbers that orders rows. Items with the same time
             are one event. Without such a column, each row is an event, in the table's order.
         date_order: Whether 01/02/2024 has the day first ("dmy") or the month ("mdy").
+        missing: Codes that stand for no value, besides the empty cell.
+        sheet: The sheet of a workbook.
     """
     require_choice("kind", kind, ("frequent", "closed"))
     require_number("min_length", min_length, least=1, whole=True)
@@ -116,12 +119,12 @@ def sequences(
         require_number("max_gap", max_gap, least=0, whole=True)
     if top is not None:
         require_number("top", top, least=1, most=MAX_ORDERED_PATTERNS, whole=True)
-    columns = LogColumns(case, item, time, date_order)
+    columns = LogColumns(case, item, time, date_order, names(missing), sheet)
     found = load_sequences(sequences, columns).sequences
     least = least_count(len(found), min_count, min_support, top)
     plain = kind == "frequent"
 
-    counts = _item_counts(found)
+    counts = count_holders(found.items, found.event_starts[found.starts], len(found.labels))
     if top and plain and min_length == 1 and len(counts) >= top:
         least = max(least, int(np.sort(counts)[-int(top)]))
     frequent = np.argsort(-counts, kind="stable")[: (counts >= least).sum()].astype(np.int32)
@@ -137,7 +140,7 @@ def sequences(
         first_only=max_gap is None and len(found.items) == len(found.event_starts) - 1,
         most_patterns=MAX_ORDERED_PATTERNS * (4 if top else 1),
         most_steps=MAX_ORDERED_PATTERN_ITEMS,
-        most_distinct=_most_distinct(lengths) if plain and max_gap is None and not top else longest,
+        with_parts=plain and max_gap is None and not top,
     )
     steps, facts = _search(index, goal, frequent if lengths else frequent[:0], plain)
     table = _table(steps, facts, found, goal.top)
@@ -148,20 +151,13 @@ def _reach(max_gap: int | None) -> int:
     return _ANY_GAP if max_gap is None else int(min(max_gap + 1, _ANY_GAP))
 
 
-def _item_counts(found: Sequences) -> Ints:
-    order = order_by(found.items, len(found.labels))
-    items, owners = found.items[order], _owners(found.event_starts[found.starts])[order]
-    first = (np.diff(items, prepend=-1) != 0) | (np.diff(owners, prepend=-1) != 0)
-    return np.bincount(items[first], minlength=len(found.labels))
-
-
 def _owners(starts: Ints) -> Codes:
     return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
 
 
 def _pruned(found: Sequences, frequent: Mask) -> Index:
     """Rare items go, but their events stay, as they count towards a gap."""
-    kept = frequent[found.items]
+    kept = frequent.take(found.items)
     event_starts = np.append(0, np.cumsum(kept))[found.event_starts]
     return _index(found.items[kept], event_starts, found.starts, len(found.labels))
 
@@ -174,19 +170,8 @@ def _index(items: Codes, event_starts: Ints, starts: Ints, kinds: int) -> Index:
         event_at=_owners(event_starts),
         owner_at=_owners(event_starts[starts]),
         postings=order_by(items, kinds),
-        posting_starts=np.cumsum(np.bincount(items + 1, minlength=kinds + 1)),
+        posting_starts=np.append(0, np.cumsum(np.bincount(items, minlength=kinds))),
     )
-
-
-def _most_distinct(lengths: range) -> int:
-    """Each subset of a frequent pattern's items gives another; how many items stay in bounds."""
-    for distinct in range(lengths.start, lengths.stop):
-        if (
-            sum(comb(distinct, n) for n in range(lengths.start, distinct + 1))
-            > MAX_ORDERED_PATTERNS
-        ):
-            return distinct - 1
-    return lengths.stop
 
 
 def _search(index: Index, goal: Goal, roots: Codes, plain: bool) -> tuple[Codes, Codes]:
@@ -194,18 +179,19 @@ def _search(index: Index, goal: Goal, roots: Codes, plain: bool) -> tuple[Codes,
     tasks = 1 if goal.top else max(1, min(_TASKS, len(roots)))
     spent = np.zeros(2 * tasks + 2, np.int64)
 
-    def run(task: int) -> tuple[Codes, Codes]:
-        return grow(index, goal, roots[task::tasks].copy(), spent, task, None if plain else True)
+    def stop() -> None:
+        spent[-2] = goal.most_patterns + 1
 
-    parts = []
-    with ThreadPoolExecutor(os.cpu_count()) as pool, progress("Mining sequences") as show:
-        try:
-            for part in pool.map(run, range(tasks)):
-                parts.append(part)
-                show(f"{spent[::2].sum():,} patterns")
-        except BaseException:
-            spent[-2] = goal.most_patterns + 1  # Ctrl-C must stop the threads too.
-            raise
+    with progress("Mining sequences") as show:
+
+        def run(task: int) -> tuple[Codes, Codes]:
+            part = grow(
+                index, goal, roots[task::tasks].copy(), spent, task, None if plain else True
+            )
+            show(f"{spent[::2].sum():,} patterns")
+            return part
+
+        parts = on_every_core(run, tasks, stop=stop)
     if spent[::2].sum() > goal.most_patterns or spent[1::2].sum() > goal.most_steps:
         closed = ', ask for kind="closed"' * plain
         raise InputError(
@@ -217,14 +203,14 @@ def _search(index: Index, goal: Goal, roots: Codes, plain: bool) -> tuple[Codes,
     return np.concatenate(steps), np.concatenate(facts)
 
 
-def _table(steps: Codes, facts: Codes, found: Sequences, top: int) -> pl.DataFrame:
-    lengths, counts = facts.reshape(-1, 2).T.astype(np.int64)
-    order = np.argsort(lengths - counts * (lengths.max(initial=0) + 1), kind="stable")[
-        : top or None
-    ]
-    sources, lengths, counts = (np.cumsum(lengths) - lengths)[order], lengths[order], counts[order]
-    offsets = np.append(0, np.cumsum(lengths))
-    steps = steps[np.repeat(sources - offsets[:-1], lengths) + np.arange(offsets[-1])]
+def _table(written: Codes, facts: Codes, found: Sequences, top: int) -> pl.DataFrame:
+    every_length, counts = (facts[at::2].astype(np.int64) for at in range(2))
+    longest = every_length.max(initial=0)
+    order = np.argsort(every_length - counts * (longest + 1), kind="stable")[: top or None]
+    lengths, counts = every_length[order], counts[order]
+    offsets, places = np.append(0, np.cumsum(lengths)), np.full(len(every_length), -1)
+    places[order], steps = offsets[:-1], np.empty(offsets[-1], np.int32)
+    spell_out(written, every_length, places, np.empty(longest, np.int32), steps)
     opens = np.append(steps & 1 == 0, True)
     starts = offsets if opens.all() else (np.cumsum(opens) - 1)[offsets]
     events = event_lists(found.labels.gather(steps >> 1), np.flatnonzero(opens), starts)

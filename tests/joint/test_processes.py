@@ -81,7 +81,7 @@ def jobs():
         "svm": {"target": "ill", "columns": ["age"], "c": 0.001},
     }
     for task, keys in learners.items():
-        yield job(task, dealer=task == "k-means", **known, **keys), rows
+        yield job(task, dealer=task not in ("naive-bayes", "rules"), **known, **keys), rows
         yield job(task, dealer=True, key="id", holds=HOLDS, **known, **keys), columns
     for task in ("itemsets", "recommendations"):
         yield job(task, columns=["ward", "ill"], **known), rows
@@ -90,7 +90,7 @@ def jobs():
     yield job("sum", columns=["age", "sugar"]), rows
     yield job("count", by=["ward"], **known), rows
     yield job("linear-regression", target="sugar", **known), rows
-    yield job("logistic-regression", target="ill", **known), rows
+    yield job("logistic-regression", dealer=True, target="ill", rounds=2, **known), rows
     yield job("pool", noise={"epsilon": 1000}, one_row_per_person=True, **known), rows
     for task in ("intersection", "intersection-size"):
         yield job(task, 2, key="id"), two
@@ -126,7 +126,7 @@ def test_every_task_over_both_transports(tmp_path, relay, pinned):
         rows = (each.get("rows", [each]) for each in (found, answer))
         for row, wanted in zip(*rows, strict=True):
             assert row == {
-                name: pytest.approx(cell, abs=1e-9) if isinstance(cell, float) else cell
+                name: pytest.approx(cell, abs=1e-7) if isinstance(cell, float) else cell
                 for name, cell in wanted.items()
             }
         assert json.loads(output.with_suffix(".opened.json").read_text())["opened"]

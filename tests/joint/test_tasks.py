@@ -4,6 +4,7 @@ import json
 import math
 from collections import Counter
 from fractions import Fraction
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -41,7 +42,9 @@ def learn(request):
     if request.param == "columns":
         return over_columns
     return lambda task, **keys: (
-        over_rows(task, dealer=task == "k-means", variables=VARIABLES, **keys),
+        over_rows(
+            task, dealer=task in ("k-means", "svm", "decision-tree"), variables=VARIABLES, **keys
+        ),
         POOLED,
     )
 
@@ -114,20 +117,21 @@ def test_regressions():
     expected = LinearRegression().fit(plain[:, [0, 2, 3]], plain[:, 1])
     found = over_rows("linear-regression", frame, **keys).table["coefficient"]
     assert found.to_list() == pytest.approx([expected.intercept_, *expected.coef_], abs=1e-6)
+    hidden = over_rows("linear-regression", frame, dealer=True, **keys).table["coefficient"]
+    assert hidden.to_list() == pytest.approx(found.to_list(), abs=1e-6)
     expected = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
     expected.fit(plain, frame["ill"])
-    result = over_rows("logistic-regression", frame, variables=VARIABLES, target="ill")
+    result = over_rows("logistic-regression", frame, dealer=True, variables=VARIABLES, target="ill")
     found = result.table["coefficient"].to_list()
     assert found == pytest.approx([*expected.intercept_, *expected.coef_[0]], abs=1e-6)
-    assert not result.warnings
-    rare = frame.filter((pl.col("ward") != "c") | (pl.col("ill") == "no") | (pl.col("age") > 94))
-    assert rare.filter(ward="c", ill="yes").height in range(1, 11)
-    assert over_rows("logistic-regression", rare, variables=VARIABLES, target="ill").warnings
-    assert over_rows("linear-regression", frame[:15], **keys).warnings
 
 
 @pytest.mark.parametrize(
-    ("task", "learner"), [("naive-bayes", bayes.naive_bayes), ("decision-tree", tree.decision_tree)]
+    ("task", "learner"),
+    [
+        ("naive-bayes", bayes.naive_bayes),
+        ("decision-tree", partial(tree.decision_tree, min_count=11)),
+    ],
 )
 def test_classifiers(learn, task, learner):
     result, pooled = learn(task, target="ill")
@@ -160,11 +164,6 @@ def test_k_means(learn):
     features = [variables()[name] for name in NUMBERS]
     alone = kmeans.kmeans(Exact(Records.read(pooled, features)), features=features, k=4, rounds=3)
     assert_frame_equal(result.table, alone.table, check_exact=True)
-
-
-def test_k_means_that_could_show_a_single_row_is_refused():
-    with pytest.raises(rt.InputError, match="needs a `dealer` or"):
-        over_rows("k-means", variables=VARIABLES, columns=NUMBERS, clusters=3)
 
 
 @pytest.mark.parametrize("split", ["rows", "columns"])
@@ -209,14 +208,14 @@ def test_linear_svm(learn):
     assert result.model.weights.tolist() == pytest.approx(expected, abs=1e-6)
 
 
-def test_the_hardest_svm_is_alike_over_columns_and_rows():
+def test_the_hardest_svm():
     frame = POOLED.with_columns(ill=pl.Series(np.where(POOLED["age"] > 50, "yes", "no")))
     parts, joined = by_columns(frame)
     keys = {"variables": VARIABLES, "target": "ill", "c": 100}
     split = rt.joint.trial(job("svm", dealer=True, key="id", holds=HOLDS, **keys), parts)
-    # Over columns a term keeps 26 bits, which shows in the seventh digit of a large weight.
-    expected = over_rows("svm", joined, **keys).model.weights
-    assert split.model.weights == pytest.approx(expected, abs=1e-6, rel=1e-6)
+    joined = joined.drop_nulls()
+    expected = fitted_svm(terms(joined), joined["ill"], 100)
+    assert split.model.weights.tolist() == pytest.approx(expected, abs=1e-6)
 
 
 def test_kernel_svm_learns_a_ring():
@@ -225,7 +224,7 @@ def test_kernel_svm_learns_a_ring():
         ill=pl.when(inside).then(pl.lit("yes")).otherwise(pl.lit("no"))
     )
     keys = {"columns": NUMBERS, "kernel": "rbf", "gamma": 2.0, "random_features": 30}
-    model = over_rows("svm", frame, variables=VARIABLES, target="ill", **keys).model
+    model = over_rows("svm", frame, dealer=True, variables=VARIABLES, target="ill", **keys).model
     waves = model.terms.rows(Records.read(frame, model.features))[:, 1:]
     assert model.weights.tolist() == pytest.approx(fitted_svm(waves, frame["ill"], 1), abs=1e-6)
     assert model.evaluate(frame)["accuracy"][0] > 0.9

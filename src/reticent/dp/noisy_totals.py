@@ -33,11 +33,7 @@ class NoisyTotals(Generic[Data]):
     _charged: tuple[Data, Allowance] | None = None
 
     def total(self, request: Request[Data]) -> Totals:
-        if request.size > MAX_NOISY_TOTALS:
-            raise InputError(
-                f"The {request.name} need more than {MAX_NOISY_TOTALS:,} noisy totals. Use fewer "
-                "columns or values, or ask for a smaller result."
-            )
+        require_noisy_room(request)
         if self._charged is None:
             self.ledger.require(self.cost)
             data = self.read()
@@ -47,6 +43,14 @@ class NoisyTotals(Generic[Data]):
         share, l1, l2 = request.share, self.per_person * request.l1, self.per_person * request.l2
         values = allowance.measure(request.tally(data), share=share, l1=l1, l2=l2)
         return Totals(values, allowance.noise(share=share, l1=l1, l2=l2).deviation)
+
+
+def require_noisy_room(request: Request[Data]) -> None:
+    if request.size > MAX_NOISY_TOTALS:
+        raise InputError(
+            f"The {request.name} need more than {MAX_NOISY_TOTALS:,} noisy totals. Use fewer "
+            "columns or values, or ask for a smaller result."
+        )
 
 
 def variable_of(schema: Schema, name: str) -> Variable | None:

@@ -1,20 +1,23 @@
 """Columns of several holders, side by side as shares. Nobody learns which keys matched."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
 from reticent.core.arrays import Ints
 from reticent.core.errors import InputError, listed
-from reticent.core.limits import MAX_JOINT_CELLS
+from reticent.core.limits import MAX_JOINT_CELLS, MAX_ROWS
 from reticent.joint.connecting import require_holders
 from reticent.joint.job import Job
 from reticent.joint.joining import key_counts, look_up
 from reticent.joint.keys import Words
 from reticent.joint.party import Party
+from reticent.joint.reading import Holding, checked_records, keys_of
 from reticent.joint.shares import Shares, words
+from reticent.mine.totals.records import Records, Variable
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +42,33 @@ def holders_of(job: Job, names: Sequence[str]) -> dict[str, str]:
     return {name: holders[name] for name in names}
 
 
-def align(
-    party: Party, keys: Sequence[str], own: np.ndarray, owners: Sequence[str], *, most_rows: int
-) -> Aligned:
+def prepared(
+    holding: Holding,
+    variables: Sequence[Variable],
+    coding: Callable[[Records, Any], np.ndarray],
+    *,
+    needed: Sequence[Variable] = (),
+) -> Callable[[Party], Aligned]:
+    """Code this holder's variables as columns of whole numbers; rows lacking a `needed` one go."""
+    key, holders = str(holding.job.key), holders_of(holding.job, [v.name for v in variables])
+    held = [variable for variable in variables if holders[variable.name] == holding.name]
+    table = holding.table(key, *(variable.name for variable in held))
+    keys, records = keys_of(table, key, unique=True), checked_records(table, held)
+    kept = np.ones(records.count, np.bool_)
+    for variable in set(held) & set(needed):
+        kept &= records.present(variable)
+    blocks = [np.zeros((records.count, 0), np.int64), *(coding(records, v) for v in held)]
+    empty = Records(0, {variable.name: np.zeros(0, np.int32) for variable in variables})
+    owners = [holders[v.name] for v in variables for _ in range(coding(empty, v).shape[1])]
+    own, listed = np.hstack(blocks)[kept], keys.to_text().filter(kept).to_list()
+    return lambda party: align(party, listed, own, owners)
+
+
+def align(party: Party, keys: Sequence[str], own: np.ndarray, owners: Sequence[str]) -> Aligned:
     """`owners` names the holder of each column of the whole, and `own` has this holder's."""
     shares, first = Shares(party), party.holders[0]
     counts = key_counts(shares, len(keys))
-    _require_room(max(counts.values()), min(most_rows, MAX_JOINT_CELLS // len(owners)))
+    _require_room(max(counts.values()), min(MAX_ROWS, MAX_JOINT_CELLS // len(owners)))
     cells, found = np.zeros((counts[first], len(owners)), np.uint64), []
     for holder in party.holders:
         places = np.flatnonzero([owner == holder for owner in owners])
@@ -76,7 +99,3 @@ def _require_room(rows: int, most: int) -> None:
             f"With these columns, a party may have at most {most:,} rows. Use fewer rows, "
             "columns or values."
         )
-
-
-def owners_of(holders: Mapping[str, str], widths: Mapping[str, int]) -> list[str]:
-    return [holders[name] for name, width in widths.items() for _ in range(width)]

@@ -11,10 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from reticent.core.arrays import Ints
+from reticent.core.arrays import Floats, Ints
 from reticent.core.errors import InputError
-from reticent.joint.aligning import Aligned, stack
-from reticent.joint.columns import agreed, prepared
+from reticent.joint.aligning import Aligned, prepared, stack
 from reticent.joint.job import Job
 from reticent.joint.keys import Words
 from reticent.joint.party import Party
@@ -67,10 +66,10 @@ class _LastRound:
         start, random = starting(box, job.clusters or 0, job.start, job.seed)
         if np.abs(start).max() > 1 + 1e-9:
             raise InputError("With a dealer, every centre in `start` must lie within the `bounds`.")
-        weights = agreed(rows, ONE * box.weights**2 / (box.weights**2).sum())
-        centres, earlier = shares.known(agreed(rows, ONE * start)), None
+        weights = _agreed(rows, ONE * box.weights**2 / (box.weights**2).sum())
+        centres, earlier = shares.known(_agreed(rows, ONE * start)), None
         for self.done in range(1, self.rounds + 1):  # noqa: B020
-            members = _members(rows, _scores(rows, centres, weights))
+            members = shares.least(_scores(rows, centres, weights), rows.present[:, 0])
             sizes, sums = (
                 shares.open_numbers(members.sum(axis=0)),
                 shares.cross(members, rows.cells),
@@ -81,9 +80,16 @@ class _LastRound:
             held, earlier = sizes > 0, sums
             centres = np.where(held[:, None], _means(shares, sums, sizes.clip(1)), centres)
             for empty, large, offset in restarts(sizes, held, random, len(weights)):
-                centres[empty] = centres[large] + shares.known(agreed(rows, ONE * offset))
+                centres[empty] = centres[large] + shares.known(_agreed(rows, ONE * offset))
         party.note("sums of the clusters in the last round", sums.size)
         return Totals(np.column_stack([sizes * ONE, shares.open_numbers(sums)]).ravel())
+
+
+def _agreed(rows: Aligned, numbers: Floats) -> Words:
+    """Public factors of shares. Holders' floats may differ in the last bit, and these must not."""
+    party = rows.shares.party
+    whole = np.rint(numbers).astype(np.int64).tolist()
+    return words(party.announce(party.holders[0], "factors", whole))
 
 
 def _scores(rows: Aligned, centres: Words, weights: Words) -> Words:
@@ -96,20 +102,6 @@ def _scores(rows: Aligned, centres: Words, weights: Words) -> Words:
     products = both[:count] + shares.shifted(both[count:], _FURTHER_BITS)
     ties = shares.known(np.arange(count) * _TIE * len(weights))
     return np.asarray((products.diagonal() + ties)[:, None] - 2 * products[:, count:])
-
-
-def _members(rows: Aligned, scores: Words) -> Words:
-    """For each row and centre, shares of whether the row is present and that is its nearest."""
-    shares, (best, *rivals), wins = rows.shares, scores, []
-    for score in rivals:
-        wins.append(shares.negative(score - best))
-        best = best + shares.times(wins[-1], score - best)
-    # The last centre to beat all before it is the nearest.
-    members, rest = [], rows.present[:, 0]
-    for won in reversed(wins):
-        members.append(shares.times(won, rest))
-        rest = rest - members[-1]
-    return np.stack([rest, *members[::-1]], 1)
 
 
 def _means(shares: Shares, sums: Words, sizes: Ints) -> Words:

@@ -5,6 +5,7 @@ holder's share of each derived number needs to be sent.
 """
 
 import json
+import math
 from collections.abc import Callable
 from functools import reduce
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reticent.core.errors import InputError
+from reticent.joint import longs
 from reticent.joint.keys import Shape, Words
 from reticent.joint.party import ORDER, Party
 from reticent.joint.rings import Ring
@@ -21,11 +23,18 @@ _BITS = (1 << np.arange(8, dtype=np.uint8))[:, None]
 
 
 class Sharing(NamedTuple):
-    add: np.ufunc
-    subtract: np.ufunc
+    add: Callable[[Any, Any], Words]
+    subtract: Callable[[Any, Any], Words]
+    dtype: np.dtype[Any] = np.dtype(np.uint64)
+
+    def taken(self, source: Callable[[Shape], Words], shape: Shape) -> np.ndarray:
+        """An array of this shape, from a source of words."""
+        count = math.prod(shape) * self.dtype.itemsize // 8
+        return source((count,)).view(self.dtype).reshape(shape)
 
 
 ADDED, XORED = Sharing(np.add, np.subtract), Sharing(np.bitwise_xor, np.bitwise_xor)
+LONG = Sharing(longs.add, longs.subtract, longs.LONG)
 
 
 def _cross(left: Words, right: Words) -> Words:
@@ -36,6 +45,8 @@ PRODUCTS: dict[str, tuple[Callable[[Words, Words], Words], Sharing]] = {
     "times": (np.multiply, ADDED),
     "cross": (_cross, ADDED),
     "and": (np.bitwise_and, XORED),
+    "long times": (longs.times, LONG),
+    "long matmul": (longs.matmul, LONG),
 }
 
 
@@ -60,12 +71,12 @@ class _Dealer:
         self.party = party
         self.streams = [party.channels[holder].stream for holder in party.holders]
 
-    def drawn(self, shape: Shape, sharing: Sharing = ADDED) -> Words:
-        return reduce(sharing.add, (stream.words(shape) for stream in self.streams))
+    def drawn(self, shape: Shape, sharing: Sharing = ADDED) -> np.ndarray:
+        return reduce(sharing.add, (sharing.taken(stream.words, shape) for stream in self.streams))
 
     def give(self, value: Words, sharing: Sharing = ADDED) -> None:
         for stream in self.streams[:-1]:
-            value = sharing.subtract(value, stream.words(value.shape))
+            value = sharing.subtract(value, sharing.taken(stream.words, value.shape))
         self.party.send(self.party.holders[-1], DEALT, value)
 
     def product(self, kind: str, left: Shape, right: Shape) -> None:
@@ -81,6 +92,19 @@ class _Dealer:
     def shift(self, shape: Shape, bits: int) -> None:
         mask = self.drawn(shape)
         self.give(np.stack([mask >> bits, mask >> 63]))
+
+    def long_shift(self, shape: Shape, bits: int) -> None:
+        mask = self.drawn(shape, LONG)
+        self._unmasking(longs.lowered(mask, bits), mask["high"] >> 63 << (64 - bits))
+
+    def lengthen(self, shape: Shape) -> None:
+        mask = self.drawn(shape)
+        self._unmasking(longs.of(mask), mask >> 63)
+
+    def _unmasking(self, mask: longs.Longs, wrap: np.ndarray) -> None:
+        """The mask, and the high word that is lost if the masked number has wrapped around."""
+        self.give(mask, LONG)
+        self.give(wrap)
 
     def shuffle(self, shape: Shape, chooser: int) -> None:
         order = np.argsort(self.streams[chooser].words((shape[0],)), kind="stable")
@@ -101,7 +125,7 @@ def deal(party: Party) -> None:
     dealer = _Dealer(party)
     kinds: list[Callable[..., None]] = [
         *(dealer.product, dealer.bits, dealer.coins),
-        *(dealer.shift, dealer.shuffle, dealer.dot),
+        *(dealer.shift, dealer.long_shift, dealer.lengthen, dealer.shuffle, dealer.dot),
     ]
     known = {kind.__name__: kind for kind in kinds}
     while text := party.channels[party.holders[-1]].receive(ORDER):

@@ -43,13 +43,9 @@ def _promises(job: Job, task: Task) -> list[str]:
     opens = (job.dealer and task.opens_with_dealer) or task.opens
     if job.holds:
         opens += "; each holder's number of keys, less any left out for a missing value"
-    elif job.dealer and task.opens_with_dealer:
+    elif job.dealer and task.opens_with_dealer and job.task != "decision-tree":
         opens += "; each holder's number of complete rows"
     promises = [f"No row leaves its holder. The holders learn only: {opens}."]
-    if job.task == "svm":
-        promises.append(
-            "The slopes of several rounds together may show a row that crosses the margin alone."
-        )
     if job.holds:
         promises.append(
             "Nobody is told which keys the holders have in common. But a holder knows its own "

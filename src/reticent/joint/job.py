@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from reticent.core.errors import InputError, listed
-from reticent.core.limits import MAX_JOINT_PARTIES, MAX_SVM_TERMS
+from reticent.core.limits import MAX_JOINT_PARTIES, MAX_JOINT_TERMS
 from reticent.io.settings import read_toml, validated
 from reticent.io.source import PathLike
 from reticent.joint.identities import Identity, public_key
@@ -92,11 +92,10 @@ class Job(BaseModel):
     scale: Flag = True
     rounds: Whole | None = None
     seed: Annotated[int, Field(ge=0, lt=2**32, strict=True)] = 0
-    # Above this, the rounding of the totals would show in the weights.
     c: Annotated[Number, Field(ge=1e-6, le=100)] = 1.0
     kernel: Literal["linear", "rbf"] = "linear"
     gamma: Positive = 1.0
-    random_features: Annotated[Whole, Field(lt=MAX_SVM_TERMS)] = 100
+    random_features: Annotated[Whole, Field(lt=MAX_JOINT_TERMS)] = 100
     threshold: Annotated[Number, Field(ge=-1e12, le=1e12)] | None = None
 
     @classmethod

@@ -43,7 +43,7 @@ def _miner(holding: Holding, max_length: int | None) -> Callable[[Party], Itemse
             own = read_baskets(pl.select(pl.concat_list(cells).list.drop_nulls()).to_series())
 
         def source(party: Party, /) -> Source[Baskets]:
-            return Summed(party, job, own)
+            return Summed(party, holding, own)
 
     return lambda party: levelwise.itemsets(
         source(party),

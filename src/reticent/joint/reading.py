@@ -1,6 +1,6 @@
 """A holder's own data, read as the job describes it and checked before anyone is contacted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,6 +37,8 @@ class Holding:
     job: Job
     name: str
     data: TableLike
+    pay: Callable[[], None] = lambda: None
+    """Called before each noisy total, so that a learner's own refusals cost no budget."""
 
     @cached_property
     def schema(self) -> Schema:

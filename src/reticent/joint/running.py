@@ -1,6 +1,7 @@
 """Taking a party through a job."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 
 import polars as pl
 
@@ -46,14 +47,12 @@ def run(
         raise InputError(f"{name!r} is the dealer, who brings no data. Leave the data out.")
     if name != job.dealer and data is None:
         raise InputError(f"{name!r} is a party with data. Name its file, with --data.")
-    budget = None if ledger is None else _budget(job, ledger)
-    play = _dealing if data is None else task.prepare(Holding(job, name, data))
+    pay = _payment(job, ledger)
+    play = _dealing if data is None else task.prepare(Holding(job, name, data, pay))
     with progress(job.name) as show:
         show("waiting for the other parties")
         with connect(job, identity=identity, via=via, timeout=timeout) as party:
             show("computing")
-            if budget:
-                budget[0].charge(budget[1], f"joint {job.task} {job.name}")
             return _played(job, task, play, party)
 
 
@@ -72,14 +71,17 @@ def trial(job: JobLike, data: Mapping[str, TableLike]) -> JointResult:
     return results[read.holders[0]]
 
 
-def _budget(job: Job, source: LedgerLike) -> tuple[Ledger, Cost]:
+def _payment(job: Job, source: LedgerLike | None) -> Callable[[], None]:
+    """What charges the ledger, once."""
+    if source is None:
+        return lambda: None
     if job.noise is None or job.task == "pool":
         raise InputError("A ledger pays only for totals with `[noise]`. Leave it out for this job.")
     ledger, cost = Ledger.open(source), Cost.of(job.noise.epsilon, job.noise.delta)
     if ledger.schema.person != job.person:
         raise InputError("The ledger and the job must name the same `person` column, or none.")
     ledger.require(cost)
-    return ledger, cost
+    return cache(partial(ledger.charge, cost, f"joint {job.task} {job.name}"))
 
 
 def _dealing(party: Party) -> Outcome:

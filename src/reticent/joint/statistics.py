@@ -75,7 +75,7 @@ def _noisy_total(holding: Holding) -> Play:
     def play(party: Party) -> Outcome:
         count = len(columns)
         request = summing("total of each column", count, tally, l1=count, l2=math.sqrt(count))
-        totals = Summed(party, job, own).total(request).values / ONE * sizes
+        totals = Summed(party, holding, own).total(request).values / ONE * sizes
         return Outcome.row(dict(zip(job.columns, totals.tolist(), strict=True)))
 
     return play
@@ -120,7 +120,7 @@ def count(holding: Holding) -> Play:
 
     def play(party: Party) -> Outcome:
         request = counting("counts of the groups", groups.count, tally, per_row=1)
-        counts = Summed(party, job, own).total(request).values
+        counts = Summed(party, holding, own).total(request).values
         table = groups.beside(pl.DataFrame({"count": counts}))
         return Outcome(table) if job.by else Outcome.row({"count": int(counts[0])})
 

@@ -7,12 +7,12 @@ from typing import Generic, TypeAlias
 import numpy as np
 
 from reticent.core.arrays import Ints
-from reticent.core.errors import InputError
-from reticent.core.limits import MAX_NOISY_TOTALS
 from reticent.dp.cost import Cost
 from reticent.dp.mechanisms import Allowance
-from reticent.joint.job import Job, Noise
+from reticent.dp.noisy_totals import require_noisy_room
+from reticent.joint.job import Noise
 from reticent.joint.party import Party
+from reticent.joint.reading import Holding
 from reticent.joint.sums import add_up
 from reticent.mine.totals.source import Data, Request, Totals
 
@@ -27,12 +27,11 @@ def all_counts(totals: Ints) -> Ints:
     return totals
 
 
-def no_counts(totals: Ints) -> Ints:
-    return totals[:0]
-
-
 class Summed(Generic[Data]):
-    def __init__(self, party: Party, job: Job, data: Data, counted: Counted = all_counts) -> None:
+    def __init__(
+        self, party: Party, holding: Holding, data: Data, counted: Counted = all_counts
+    ) -> None:
+        job, self._pay = holding.job, holding.pay
         self._party, self._job, self._data, self._counted = party, job, data, counted
         self._shares = job.noise and _NoiseShares(job.noise, job.max_rows_per_person or 1)
 
@@ -40,6 +39,8 @@ class Summed(Generic[Data]):
         party, job, own = self._party, self._job, request.tally(self._data)
         deviation = 0.0
         if self._shares:
+            require_noisy_room(request)
+            self._pay()
             own, deviation = self._shares.added(own, request)
         values = add_up(party, own, request.name, protocol=job.protocol)
         if self._shares:
@@ -57,11 +58,6 @@ class _NoiseShares:
         self._factor = rows_per_person / math.sqrt(noise.honest)
 
     def added(self, totals: Ints, request: Request[Data]) -> tuple[Ints, float]:
-        if request.size > MAX_NOISY_TOTALS:
-            raise InputError(
-                f"The {request.name} need more than {MAX_NOISY_TOTALS:,} noisy totals. Use fewer "
-                "columns or values."
-            )
         unit = self._allowance.noise(share=request.share, l1=1).deviation
         length = max(request.l2 * self._factor, _LEAST_DEVIATION / unit)
         return self._allowance.measure(totals, share=request.share, l1=length), length * unit

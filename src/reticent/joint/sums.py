@@ -46,11 +46,16 @@ def add_up(
     return ring.signed(total)
 
 
-def _masked(party: Party, own: np.ndarray, step: str, ring: Ring) -> np.ndarray | None:
-    """Each two holders share a mask, which one adds and the other subtracts."""
+def as_share(party: Party, own: np.ndarray, ring: Ring = NARROW) -> np.ndarray:
+    """Mask a holder's values in place. Each two share a mask, which one adds and one subtracts."""
     for peer in party.others:
         mask = ring.draw(party.channels[peer].stream, len(own))
         (np.add if party.name < peer else np.subtract)(own, mask, out=own)
+    return own
+
+
+def _masked(party: Party, own: np.ndarray, step: str, ring: Ring) -> np.ndarray | None:
+    own = as_share(party, own, ring)
     if not party.first:
         ring.send(party, party.holders[0], step, own)
         return None

@@ -21,6 +21,7 @@ _PATTERNS = f"columns variables items basket item min_count min_support {_NOISE}
 _COUNTS = "the number of baskets, and the count of every candidate set, frequent or not"
 _MOMENTS = "each group's count, sum and sum of squares"
 _KEYS = "each holder's number of keys"
+_WEIGHTS = "the model, and in each round whether to go on or to shorten a step"
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Task:
     """Whether it is for exactly two holders."""
     opens_with_dealer: str | None = None
     """Set if a dealer lets it open less, also where rows are split."""
+    exposes: str | None = None
+    """Set if exact totals could show a row, so that it needs a dealer or noise: how they could."""
 
     @property
     def prepare(self) -> Callable[[Holding], Play]:
@@ -54,14 +57,18 @@ TASKS = {
     "linear-regression": Task(
         "learning.linear_regression",
         "target variables",
-        _MODEL,
-        "the sum of the products of every two terms, the target among them",
+        f"{_MODEL} {_SPLIT}",
+        "how many rows stand out in each column, and the sum of the products of every two terms, "
+        "the target among them",
+        opens_with_dealer=_WEIGHTS,
     ),
     "logistic-regression": Task(
         "learning.logistic_regression",
         "target variables",
-        f"rounds {_MODEL}",
+        f"rounds {_MODEL} {_SPLIT}",
         "the slope and curvature of the likelihood, in each round",
+        opens_with_dealer=_WEIGHTS,
+        exposes="the rounds' totals could show the rows that lie nearest to the boundary",
     ),
     "naive-bayes": Task(
         "learning.naive_bayes",
@@ -74,6 +81,8 @@ TASKS = {
         "target variables",
         f"max_depth min_count {_MODEL} {_SPLIT}",
         "the count of each value by class in every node that was tried, also of unused columns",
+        opens_with_dealer="the tree, with the count of each class in each node",
+        exposes="a node's counts would show a row that is alone of its class there",
     ),
     "k-means": Task(
         "learning.kmeans",
@@ -82,12 +91,15 @@ TASKS = {
         "each cluster's size and sums in each round",
         opens_with_dealer="each cluster's size in each round, whether any row moved, and the "
         "clusters' sums in the last round",
+        exposes="two rounds' totals would show the values of a row that changes cluster alone",
     ),
     "svm": Task(
-        "learning.support_vectors",
+        "svm.svm",
         "target variables",
         f"columns c kernel gamma random_features seed rounds {_SPLIT}",
-        "the slope of the loss in each round, a weighted sum of the rows within the margin",
+        _WEIGHTS,
+        opens_with_dealer=_WEIGHTS,
+        exposes="two rounds' totals could show a row that crosses the margin alone",
     ),
     "itemsets": Task("patterns.itemsets", "", f"max_length {_PATTERNS} {_SPLIT}", _COUNTS),
     "rules": Task("patterns.rules", "", f"max_length min_confidence {_PATTERNS} {_SPLIT}", _COUNTS),
@@ -143,10 +155,10 @@ def _check_parties(job: Job, task: Task) -> None:
             raise InputError("With a `key`, say in `[holds]` which columns each party has.")
         require_three(len(job.holders))
         if job.dealer is None:
-            if task.opens_with_dealer and job.noise is None:
+            if task.exposes and job.noise is None:
+                noise = " or `[noise]`" * ("noise" in task.takes.split())
                 raise InputError(
-                    f"{job.task} needs a `dealer` or `[noise]`. Without either, two rounds' totals "
-                    "would show the values of a row that changes cluster alone. A dealer is a "
+                    f"{job.task} needs a `dealer`{noise}. Otherwise {task.exposes}. A dealer is a "
                     'further party with no data: add it to `[parties]`, and set `dealer = "NAME"`.'
                 )
             return
@@ -159,10 +171,10 @@ def _check_parties(job: Job, task: Task) -> None:
         )
     if task.pair and len(job.holders) != 2:
         raise InputError(f"The task {job.task!r} is for two parties with data, and a dealer.")
-    if job.noise or job.kernel != "linear" or job.protocol != "masks" or job.basket:
-        raise InputError(
-            "`noise`, `kernel`, `protocol` and `basket` are only for jobs with no dealer."
-        )
+    if job.noise or job.protocol != "masks" or job.basket:
+        raise InputError("`noise`, `protocol` and `basket` are only for jobs with no dealer.")
+    if job.holds and job.kernel != "linear":
+        raise InputError("Over columns that are split, the `kernel` must be linear.")
 
 
 def _check_noise(job: Job) -> None:

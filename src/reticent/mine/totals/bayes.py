@@ -8,7 +8,7 @@ import polars as pl
 
 from reticent.core.arguments import require_number
 from reticent.core.arrays import Floats
-from reticent.mine.totals.contingency import class_counts, class_sizes, slots
+from reticent.mine.totals.contingency import ClassCounts, class_sizes, slots
 from reticent.mine.totals.models import TotalsModel
 from reticent.mine.totals.records import Records, Variable, require_classes, require_features
 from reticent.mine.totals.source import Source
@@ -41,7 +41,9 @@ def naive_bayes(
     require_features(features, target)
     require_number("smoothing", smoothing, above=0)
     target = require_classes(target)
-    tables, error = class_counts(source, target, features, name="counts of each value by class")
+    asked = ClassCounts(target, features)
+    values, error = source.total(asked.request("counts of each value by class"))
+    tables = asked.tables(values.astype(np.float64))
     sizes = class_sizes(tables)[0]
     prior = sizes / sizes.sum() if sizes.any() else np.full(len(sizes), 1 / len(sizes))
     counts = [table[0, :-1].clip(0) for table in tables]

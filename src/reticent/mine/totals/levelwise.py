@@ -59,9 +59,6 @@ def itemsets(
     widest = min(widest or len(labels), len(set(kind)))
     longest = min(int(max_length or widest), widest)
 
-    size = counting("number of baskets", 1, _number, per_row=1, share=_BASKETS_SHARE)
-    total = max(int(source.total(size).values[0]), 0)
-    least = least_count(total, min_count, min_support, top)
     found: dict[Itemset, int] = {}
     candidates: list[Itemset] = [(item,) for item in range(len(labels))]
     for length in range(1, longest + 1):
@@ -73,7 +70,13 @@ def itemsets(
             per_row=min(patterns, math.comb(widest, length)),
             share=(1 - _BASKETS_SHARE) / longest,
         )
-        for itemset, count in zip(candidates, source.total(request).values.tolist(), strict=True):
+        answer = source.total(request).values.tolist()
+        if length == 1:
+            # The larger request goes first: if it is refused, nothing has been spent.
+            size = counting("number of baskets", 1, _number, per_row=1, share=_BASKETS_SHARE)
+            total = max(int(source.total(size).values[0]), 0)
+            least = least_count(total, min_count, min_support, top)
+        for itemset, count in zip(candidates, answer, strict=True):
             # Inexact counts must not put a set above its parts.
             if count >= least:
                 found[itemset] = min(count, *(found.get(part, total) for part in _parts(itemset)))

@@ -135,3 +135,15 @@ def require_classes(target: Variable) -> Categorical:
     if not isinstance(target, Categorical) or len(target.values) < 2:
         raise InputError(f"To be predicted as a class, {target.name!r} needs two or more `values`.")
     return target
+
+
+def require_two_classes(target: Variable, method: str) -> Categorical:
+    if not isinstance(target, Categorical) or len(target.values) != 2:
+        raise InputError(f"For {method}, {target.name!r} needs exactly two `values`.")
+    return target
+
+
+def require_bounds(target: Variable) -> Numeric:
+    if not isinstance(target, Numeric):
+        raise InputError(f"To be predicted as a number, {target.name!r} needs `bounds`.")
+    return target

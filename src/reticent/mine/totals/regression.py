@@ -4,15 +4,23 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 import numpy as np
 
 from reticent.core.arguments import require_number
 from reticent.core.arrays import Floats, Ints
-from reticent.core.errors import InputError
 from reticent.mine.totals.design import Design, solve
 from reticent.mine.totals.models import TotalsModel
-from reticent.mine.totals.records import Categorical, Numeric, Records, Variable, require_features
+from reticent.mine.totals.records import (
+    Categorical,
+    Numeric,
+    Records,
+    Variable,
+    require_bounds,
+    require_features,
+    require_two_classes,
+)
 from reticent.mine.totals.source import ONE, Source, fixed, summing
 
 _SETTLED = 1e-7
@@ -25,6 +33,14 @@ class _Linear(TotalsModel):
 
     weights: Floats
     """Of the terms of `Design`."""
+
+    @classmethod
+    def of(cls, target: Variable, features: Sequence[Variable], weights: Floats) -> Self:
+        """From weights that predict a number scaled to its bounds, or a class."""
+        if isinstance(target, Numeric):
+            weights = weights * target.radius
+            weights[0] += target.middle
+        return cls(Design(tuple(features)).coefficients(weights), target, tuple(features), weights)
 
     def _scores(self, records: Records) -> Floats:
         return Design(self.features).scores(records, self.weights)
@@ -53,8 +69,7 @@ def linear_regression(
 ) -> LinearRegression:
     """Least squares on the rows that have every value."""
     require_features(features, target)
-    if not isinstance(target, Numeric):
-        raise InputError(f"To be predicted as a number, {target.name!r} needs `bounds`.")
+    target = require_bounds(target)
     both = Design((*features, target))
 
     def tally(records: Records) -> Ints:
@@ -63,10 +78,8 @@ def linear_regression(
 
     totals = source.total(both.request("sums of products of the terms", tally, weight=1, share=1))
     matrix = both.matrix(totals)
-    weights = solve(matrix[:-1, :-1], matrix[-1, :-1], totals.error / ONE) * target.radius
-    weights[0] += target.middle
-    table = Design(tuple(features)).coefficients(weights)
-    return LinearRegression(table, target, tuple(features), weights)
+    weights = solve(matrix[:-1, :-1], matrix[-1, :-1], totals.error / ONE)
+    return LinearRegression.of(target, features, weights)
 
 
 def logistic_regression(
@@ -75,8 +88,7 @@ def logistic_regression(
     """Maximum likelihood on the rows that have every value, in at most so many `rounds`."""
     require_features(features, target)
     require_number("rounds", rounds, least=1, whole=True)
-    if not isinstance(target, Categorical) or len(target.values) != 2:
-        raise InputError(f"For logistic regression, {target.name!r} needs exactly two `values`.")
+    target = require_two_classes(target, "logistic regression")
     design = Design(tuple(features))
     weights = np.zeros(design.width)
     for done in range(1, int(rounds) + 1):
@@ -103,7 +115,7 @@ def logistic_regression(
         weights = weights + step
         if np.abs(step).max() < _SETTLED:
             break
-    return LogisticRegression(design.coefficients(weights), target, tuple(features), weights)
+    return LogisticRegression.of(target, features, weights)
 
 
 def _chances(design: Design, weights: Floats, records: Records) -> Floats:

@@ -1,20 +1,23 @@
 """ID3, grown a level at a time, with one round of counts for each level."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from reticent.core.arguments import require_number
-from reticent.core.arrays import Floats, Ints
-from reticent.mine.totals.contingency import class_counts, class_sizes, slots
+from reticent.core.arrays import Floats
+from reticent.core.limits import MAX_NOISY_TOTALS
+from reticent.mine.totals.contingency import ClassCounts, Path, class_sizes, reached
 from reticent.mine.totals.models import TotalsModel
 from reticent.mine.totals.records import Records, Variable, require_classes, require_features
-from reticent.mine.totals.source import Source
+from reticent.mine.totals.source import Request, Source
 
-_LEAST_GAIN = 1e-9
+LEAST_GAIN = 1e-9
+"""For each row. Gains closer than this are equal, and the earlier feature wins."""
 # Inexact counts are trusted from this many errors: a leaf's own class, and a node worth splitting.
 _ERRORS_TO_LABEL = 3
 _ERRORS_TO_SPLIT = 12
@@ -22,10 +25,24 @@ _ERRORS_TO_SPLIT = 12
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    path: tuple[tuple[int, int], ...]
-    """The feature and slot of each test on the way here."""
+    path: Path
     counts: Floats
     label: int
+
+
+class Split(NamedTuple):
+    feature: int
+    counts: Floats
+    """By slot and class."""
+
+
+class Level(NamedTuple):
+    """What a round finds for the nodes that are tried."""
+
+    sizes: Floats
+    """By node and class."""
+    splits: list[Split | None]
+    error: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,8 +56,9 @@ class DecisionTree(TotalsModel):
     """The root comes first, and a node's children stand together in the order of their slots."""
 
     def _predict(self, records: Records) -> np.ndarray:
-        labels = np.array([node.label for node in self.nodes])
-        return np.asarray(labels[_leaves(self.nodes, self.features, records)])
+        leaves = _leaves(self.nodes)
+        places = reached([leaf.path for leaf in leaves], self.features, records)
+        return np.asarray(np.array([leaf.label for leaf in leaves])[places])
 
 
 def decision_tree(
@@ -55,47 +73,76 @@ def decision_tree(
 
     A split has a branch for each value or bin, and one for rows without. Of equals the first wins.
     """
+    return grown(
+        partial(_level, source),
+        target=target,
+        features=features,
+        max_depth=max_depth,
+        min_count=min_count,
+    )
+
+
+def grown(
+    level_of: Callable[[ClassCounts, Request[Records]], Level],
+    *,
+    target: Variable,
+    features: Sequence[Variable],
+    max_depth: int,
+    min_count: int,
+) -> DecisionTree:
+    """As `decision_tree`, for those who choose the splits without seeing the counts."""
     require_features(features, target)
     require_number("max_depth", max_depth, least=1, whole=True)
     require_number("min_count", min_count, least=1, whole=True)
     target = require_classes(target)
     depth = min(int(max_depth), len(features))
-    nodes, growing = [Node((), np.zeros(len(target.values)), 0)], [0]
-    for level in range(depth):
-        tables, error = class_counts(
-            source,
-            target,
-            features,
-            name=f"counts of each value by class in the nodes at depth {level}",
-            parts=len(growing),
-            part_of=partial(_places, tuple(nodes), features, tuple(growing)),
-            share=1 / depth,
-        )
-        if not level:
-            sizes = class_sizes(tables)[0]
-            nodes[0] = Node((), sizes, int(sizes.argmax()))
-        gains = np.stack([_gains(table, error) for table in tables], axis=1)
-        least, grown = max(min_count, _ERRORS_TO_SPLIT * error), len(nodes)
-        for part, parent in enumerate([nodes[at] for at in growing]):
-            gains[part, [feature for feature, _ in parent.path]] = 0
-            best = int(np.argmax(gains[part] >= gains[part].max() - _LEAST_GAIN))
-            if gains[part, best] > _LEAST_GAIN and parent.counts.sum() >= min_count:
-                for slot, counts in enumerate(tables[best][part].clip(0)):
+    root = Node((), np.zeros(len(target.values)), 0)
+    nodes, growing = list[Node](), [root]
+    for at in range(depth):
+        asked = ClassCounts(target, features, [node.path for node in growing])
+        name = f"counts of each value by class in the nodes at depth {at}"
+        sizes, splits, error = level_of(asked, asked.request(name, 1 / depth))
+        if not at:
+            nodes = [Node((), sizes[0], int(sizes[0].argmax()))]
+            growing = nodes[:]
+        children = []
+        for parent, split in zip(growing, splits, strict=True):
+            if split and parent.counts.sum() >= min_count:
+                for slot, counts in enumerate(split.counts):
                     sure = counts.sum() > _ERRORS_TO_LABEL * error
                     label = int(counts.argmax()) if sure else parent.label
-                    nodes.append(Node((*parent.path, (best, slot)), counts, label))
+                    children.append(Node((*parent.path, (split.feature, slot)), counts, label))
+        nodes += children
+        least = max(min_count, _ERRORS_TO_SPLIT * error)
         growing = [
-            at
-            for at, node in enumerate(nodes[grown:], grown)
+            node
+            for node in children
             if node.counts.sum() >= least and node.counts.sum() - node.counts.max() > error
         ]
+        if error:
+            # The budget is spent by now, so the smallest nodes stay leaves rather than be refused.
+            growing.sort(key=lambda node: -node.counts.sum())
+            del growing[MAX_NOISY_TOTALS * len(asked.paths) // sum(asked.sizes) :]
         if not growing:
             break
     return DecisionTree(_rules(nodes, target, features), target, tuple(features), tuple(nodes))
 
 
+def _level(source: Source[Records], asked: ClassCounts, request: Request[Records]) -> Level:
+    values, error = source.total(request)
+    tables = asked.tables(values.astype(np.float64))
+    sizes, splits = class_sizes(tables), list[Split | None]()
+    gains = np.stack([_gains(table, error) for table in tables], axis=1)
+    gains -= LEAST_GAIN * np.outer(sizes.sum(axis=1).clip(1), range(1, len(tables) + 1))
+    for node, path in enumerate(asked.paths):
+        gains[node, [feature for feature, _ in path]] = 0
+        best = int(gains[node].argmax())
+        splits.append(Split(best, tables[best][node].clip(0)) if gains[node, best] > 0 else None)
+    return Level(sizes, splits, error)
+
+
 def _gains(table: Floats, error: float) -> Floats:
-    """Each part's information gain times its rows, from counts by part, slot and class."""
+    """Each node's information gain times its rows, from counts by node, slot and class."""
     counts = table.clip(0)
     # Shrinking each slot towards its node keeps errors in small counts from looking like purity.
     whole = counts.sum(axis=1, keepdims=True)
@@ -109,35 +156,13 @@ def _disorder(counts: Floats) -> Floats:
     return np.asarray(-(counts * np.log(np.where(counts > 0, shares, 1))).sum(axis=-1))
 
 
-def _leaves(nodes: Sequence[Node], features: Sequence[Variable], records: Records) -> Ints:
-    """The node in which each row ends."""
-    number = {node.path: at for at, node in enumerate(nodes)}
-    test, first_child = np.full(len(nodes), -1), np.zeros(len(nodes), np.int64)
-    for at, node in enumerate(nodes):
-        if node.path and node.path[-1][1] == 0:
-            parent = number[node.path[:-1]]
-            test[parent], first_child[parent] = node.path[-1][0], at
-    cells = {feature: slots(records, features[feature]) for feature in np.unique(test[test >= 0])}
-    reached = np.zeros(records.count, np.int64)
-    for _ in range(len(nodes[-1].path)):
-        asked = test[reached]
-        for feature, slot in cells.items():
-            rows = np.flatnonzero(asked == feature)
-            reached[rows] = first_child[reached[rows]] + slot[rows]
-    return reached
-
-
-def _places(
-    nodes: Sequence[Node], features: Sequence[Variable], growing: Sequence[int], records: Records
-) -> Ints:
-    place = np.full(len(nodes), -1)
-    place[list(growing)] = range(len(growing))
-    return np.asarray(place[_leaves(nodes, features, records)])
+def _leaves(nodes: Sequence[Node]) -> list[Node]:
+    inner = {node.path[:-1] for node in nodes[1:]}
+    return [node for node in nodes if node.path not in inner]
 
 
 def _rules(nodes: Sequence[Node], target: Variable, features: Sequence[Variable]) -> pl.DataFrame:
-    inner = {node.path[:-1] for node in nodes[1:]}
-    leaves = [n for n in nodes if n.path not in inner and (n.counts.any() or not n.path)]
+    leaves = [leaf for leaf in _leaves(nodes) if leaf.counts.any() or not leaf.path]
     leaves.sort(key=lambda leaf: leaf.path)
     tests = [
         [*(f"{f.name}={label}" for label in f.labels), f"{f.name} is missing"] for f in features

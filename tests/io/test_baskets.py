@@ -126,3 +126,23 @@ def test_a_list_that_holds_itself_and_broken_text_are_refused():
     for data in (endless, [[endless]], [["\ud800"]], [("\ud800", 1)]):
         with pytest.raises(rt.InputError):
             read_baskets(data)
+
+
+@given(st.lists(st.text("ab\0\u00e9", min_size=1, max_size=27), max_size=40))
+def test_texts_of_any_size_stay_apart(texts):
+    baskets = [[text, text + "a", "a" + text] for text in texts]
+    assert sets(baskets) == [sorted(set(items)) for items in baskets]
+
+
+@pytest.mark.parametrize(
+    ("last", "expected"),
+    [("0 7 ", [0, 7]), ("007 7", ["007", "7"]), ("-1 9999999999", [-1, 9999999999]), ("x", ["x"])],
+)
+def test_the_last_line_decides_whether_a_file_holds_numbers(tmp_path, last, expected):
+    (path := tmp_path / "baskets.dat").write_text("# made today\n" + "1  2\n\n" * 9 + last)
+    first = list(map(type(expected[0]), (1, 2)))
+    assert sets(path) == [first] * 9 + [expected]
+
+
+def test_only_numbers_that_occur_are_items():
+    assert read_baskets([[2, 9], [5]]).labels.to_list() == [2, 5, 9]

@@ -148,8 +148,8 @@ def test_other_projections(method):
 def test_imputation_fills_only_gaps(method, guess):
     data = {"a": [1, 2, 3, 4, 5, 6.5], "b": [2, 4, 6, None, 10, 13], "c": [*"xxyzx", None]}
     result = rt.mine.impute(data, method=method)
-    assert result.table["b"].to_list() == [2, 4, 6, pytest.approx(guess, abs=0.01), 10, 13]
-    assert (result.table["c"][5], result.filled) == ("x", {"b": 1, "c": 1})
+    assert result["b"].to_list() == [2, 4, 6, pytest.approx(guess, abs=0.01), 10, 13]
+    assert (result["a"].to_list(), result["c"].to_list()) == (data["a"], [*"xxyzxx"])
 
 
 def test_feature_selection():
@@ -199,7 +199,7 @@ def test_dates_count_in_days_however_they_are_written():
     written = {"day": ["30.01.2024", "31.01.2024", "02.02.2024", None], "y": [0, 1, 3, None]}
     model = rt.mine.regress(written, target="y", method="linear")
     assert model.predict({"day": [date(2024, 2, 9)]}).item() == pytest.approx(10)
-    assert rt.mine.impute(written).table["day"][3] == "30.01.2024"
+    assert rt.mine.impute(written)["day"][3] == "30.01.2024"
 
 
 def test_many_numbers_held_as_categories_are_numbers():

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
@@ -13,6 +14,7 @@ import polars as pl
 from reticent.core.arrays import Ints
 from reticent.core.columns import text_dtype
 from reticent.core.errors import InputError
+from reticent.io._baskets import read_numbers
 from reticent.io.header import extent, filled_rows, find_header, is_figure, usual_length
 from reticent.io.records import SEPARATORS, Row, declared_separator, lines_of, split_rows
 from reticent.io.source import file_kind, utf8_blocks
@@ -81,15 +83,42 @@ def basket_lines(path: Path, *, certain: bool) -> Lines | None:
 
 
 def read_lines(path: Path, lines: Lines) -> tuple[Ints, pl.Series]:
-    """The number of cells in each line that holds any, and those cells as categorical text."""
-    dtype = text_dtype()
-    lengths, parts = [np.empty(0, np.int64)], [pl.Series(dtype=dtype)]
-    number = 1
+    """The number of cells in each line that holds any, and those cells as numbers or texts."""
+    return _read_numbers(path, lines) or _read_texts(path, lines)
+
+
+def _blocks(path: Path, skipped: int) -> Iterator[bytes]:
+    """Whole lines below the skipped ones, each with the same line break."""
     for block in utf8_blocks(path):
         text = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
-        every = pl.Series([text.decode().removesuffix("\n")]).str.split("\n").explode()
-        skip = max(0, lines.skipped + 1 - number)
-        cells = _split(every.slice(skip), lines.separator, path.name, number + skip)
+        *above, text = (text if text.endswith(b"\n") else text + b"\n").split(b"\n", skipped)
+        skipped -= len(above)
+        if text:
+            yield text
+
+
+def _read_numbers(path: Path, lines: Lines) -> tuple[Ints, pl.Series] | None:
+    """The usual form of large files, read several times as quickly as texts are."""
+    parts = []
+    for block in _blocks(path, lines.skipped):
+        room, text = len(block) // 2, np.frombuffer(block, np.uint8)
+        lengths, cells = np.empty(room, np.int64), np.empty(room, np.uint32)
+        height, size = read_numbers(text, ord(lines.separator), lengths, cells)
+        if size < 0:
+            return None
+        parts.append((lengths[:height].copy(), cells[:size].copy()))
+    if not any(len(cells) for _, cells in parts):
+        return None
+    lengths, cells = map(np.concatenate, zip(*parts, strict=True))
+    return lengths, pl.Series(cells)
+
+
+def _read_texts(path: Path, lines: Lines) -> tuple[Ints, pl.Series]:
+    dtype, number = text_dtype(), lines.skipped + 1
+    lengths, parts = [np.empty(0, np.int64)], [pl.Series(dtype=dtype)]
+    for block in _blocks(path, lines.skipped):
+        every = pl.Series([block[:-1].decode()]).str.split("\n").explode()
+        cells = _split(every, lines.separator, path.name, number)
         number += len(every)
         lengths.append(cells.list.len().to_numpy().astype(np.int64))
         parts.append(cells.explode(empty_as_null=False).cast(dtype))

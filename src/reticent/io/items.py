@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from reticent.core.arrays import Codes, Ints
 from reticent.core.columns import categories, factorize
 from reticent.core.text import as_text, normalized
+from reticent.io._baskets import mark_used
 from reticent.io._lists import copied
 from reticent.io.cells import categorical, is_missing
 from reticent.io.lists import item_series
@@ -22,7 +23,7 @@ class Items(NamedTuple):
     places: NDArray[np.uint32]
     meanings: Codes
     labels: pl.Series
-    """Sorted whole numbers or texts, some of which no cell may hold."""
+    """Sorted whole numbers or texts."""
 
 
 def coded(cells: pl.Series, missing: Sequence[str] = (), *, numbers: bool) -> Items:
@@ -30,8 +31,10 @@ def coded(cells: pl.Series, missing: Sequence[str] = (), *, numbers: bool) -> It
     if cells.dtype.is_integer() and len(cells) and not cells.has_nulls() and not missing:
         values = cells.to_numpy() if cells.dtype != pl.Int128 else np.array([-1])
         if values.min() >= 0 and (top := int(values.max())) < len(cells) + 1024:
-            meanings = np.arange(top + 1, dtype=np.int32)
-            return Items(values.astype(np.uint32), meanings, pl.Series(meanings))
+            places, used = values.astype(np.uint32), np.zeros(top + 1, np.bool_)
+            mark_used(places, used)
+            labels = pl.Series(np.flatnonzero(used), dtype=pl.Int32)
+            return Items(places, np.cumsum(used, dtype=np.int32) - 1, labels)
     numbers = numbers or cells.dtype.is_numeric()
     cells = categorical(cells)
     texts = categories(cells)

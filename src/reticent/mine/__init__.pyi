@@ -18,7 +18,6 @@ from .importance import ImportantFeatures as ImportantFeatures
 from .importance import ImportantInstances as ImportantInstances
 from .importance import important_features as important_features
 from .importance import important_instances as important_instances
-from .imputing import Imputed as Imputed
 from .imputing import impute as impute
 from .motif_search import Motifs as Motifs
 from .motif_search import motifs as motifs

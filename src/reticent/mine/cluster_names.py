@@ -8,12 +8,14 @@ import polars as pl
 from scipy.stats import false_discovery_control, hypergeom
 
 from reticent.core.arguments import names, require_number
+from reticent.core.arrays import Ints
 from reticent.core.columns import encode
 from reticent.core.errors import InputError
 from reticent.core.result import Result
 from reticent.core.table import Table
 from reticent.hierarchies.fitting import fit
 from reticent.hierarchies.hierarchy import HierarchyLike
+from reticent.io.cells import without_missing
 from reticent.io.load import TableLike, load
 from reticent.mine.clustering import NOISE, Clusters, labels_for
 
@@ -59,18 +61,18 @@ def name_clusters(
     """
     require_number("top", top, least=1, whole=True)
     require_number("false_discovery_rate", false_discovery_rate, above=0, most=1)
-    labels = pl.Series("cluster", labels_for(clusters, data))
+    labels = labels_for(clusters, data)
     # Terms stay as written: 250.10 and 250.1 are two diagnoses.
-    under = _memberships(load(data, expect=[column]), column, hierarchy, names(missing))
-    under = under.with_columns(labels.gather(under["row"]))
-    sizes = under.unique("row").group_by("cluster").len("rows")
-    # Terms that cover the same rows are one test, under the finest name.
-    terms = under.group_by("level", "term").agg(pl.col("row").sort(), "cluster")
-    terms = terms.sort("level", "term").unique("row", keep="first", maintain_order=True)
+    under = _memberships(load(data, expect=[column]), column, hierarchy, names(missing), labels)
+    weight = pl.col("weight").sum()
+    sizes = under.unique("row").group_by("cluster").agg(rows=weight)
     total = int(sizes["rows"].sum())
-    terms = terms.with_columns(overall=pl.col("row").list.len()).filter(pl.col("overall") < total)
-    held = terms.drop("row").explode("cluster")
-    pairs = held.group_by("cluster", "term", "level", "overall").len("count")
+    # Terms that cover the same rows are one test, under the finest name.
+    terms = under.group_by("level", "term").agg(pl.col("row").sort(), overall=weight)
+    terms = terms.sort("level", "term").unique("row", keep="first", maintain_order=True)
+    terms = terms.drop("row").filter(pl.col("overall") < total)
+    pairs = under.group_by("cluster", "level", "term").agg(count=weight)
+    pairs = pairs.join(terms, ["level", "term"])
     pairs = pairs.join(sizes, "cluster").filter(pl.col("cluster") != NOISE)
     pairs = pairs.select("cluster", "term", pl.col("level", "count", "rows", "overall").cast(int))
     count, rows, overall = pairs["count", "rows", "overall"].to_numpy().T
@@ -89,21 +91,29 @@ def name_clusters(
 
 
 def _memberships(
-    table: Table, column: str, hierarchy: HierarchyLike, missing: Sequence[str]
+    table: Table, column: str, hierarchy: HierarchyLike, missing: Sequence[str], labels: Ints
 ) -> pl.DataFrame:
-    """Each row with every term above its own."""
+    """Each row with its cluster and every term above its own. It stands for `weight` like rows."""
     name = table.resolve(column)
     cells = pl.DataFrame({"term": table.frame[name]}).with_row_index("row")
-    if cells["term"].dtype in (pl.List, pl.Array):
+    if lists := cells["term"].dtype in (pl.List, pl.Array):
         cells = cells.explode("term")
     origin = table.origin.take(cells["row"].cast(pl.Int64).to_numpy())
     leaves = encode(cells["term"].alias(name), origin)
-    leaves = leaves.relabel(leaves.values.replace(list(set(missing)), None))
+    leaves = leaves.relabel(without_missing(leaves.values, missing))
     if not leaves.present.any():
         raise InputError(f"Column {name!r} is empty, so it cannot name a cluster.")
     ladder = fit(hierarchy, leaves)
+    rows = pl.DataFrame(
+        {"row": cells["row"], "cluster": labels[cells["row"]], "leaf": leaves.codes}
+    )
+    rows = rows.filter(leaves.present)
+    if lists:
+        rows = rows.with_columns(weight=1)
+    else:
+        rows = rows.group_by("cluster", "leaf").agg(pl.col("row").min(), weight=pl.len())
     levels = [
-        cells.with_columns(term=ladder.at(level).to_text(), level=level).filter(leaves.present)
-        for level in range(len(ladder.levels))
+        rows.drop("leaf").with_columns(term=level.labels[level.codes[rows["leaf"]]], level=number)
+        for number, level in enumerate(ladder.levels)
     ]
     return pl.concat(levels).drop_nulls().unique()

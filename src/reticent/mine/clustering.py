@@ -1,7 +1,7 @@
 """Clusterings: made, refined, compared and evaluated."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -18,8 +18,9 @@ from reticent.core.limits import MAX_PAIRWISE_ROWS
 from reticent.core.result import Result
 from reticent.io.load import TableLike
 from reticent.mine.estimators import Estimator, chosen, running
-from reticent.mine.features import Columns, Space, extended, read_table
+from reticent.mine.features import Columns, extended, read_table
 from reticent.mine.occurring import require_same_type
+from reticent.mine.scaling import Space
 from reticent.report.words import count
 
 NOISE = -1
@@ -34,8 +35,8 @@ class Clusters(Result):
     labels: pl.Series
     """The cluster of each row that was clustered."""
     estimator: Any
-    space: Space
-    points: Floats
+    space: Space = field(repr=False)
+    points: Floats = field(repr=False)
     scale: bool
 
     @property
@@ -46,7 +47,7 @@ class Clusters(Result):
     def centres(self) -> pl.DataFrame:
         """Each cluster's means in the columns' own units, in the order of `table`."""
         scaling = self.space.scaling
-        means = _means(self.points, self.labels.to_numpy(), self.table["cluster"])
+        means = _means(self.points, self.labels.to_numpy())
         means = means * scaling.spread + scaling.centre
         return pl.DataFrame(means, self.space.features.labels, orient="row")
 
@@ -188,11 +189,11 @@ def refine(
     require_number("rounds", rounds, least=1, whole=True)
     table = read_table(data, columns)
     start = labels_for(clusters, table)
-    space, points = Space.learn(table, columns, clusters.scale)
-    if not len(found := np.unique(start[start != NOISE])):
+    if (start == NOISE).all():
         raise InputError("Every row is noise, so there is no cluster to refine.")
-    means = _means(points, start, found)
-    estimator = KMeans(len(found), init=means, n_init=1, max_iter=int(rounds), random_state=0)
+    space, points = Space.learn(table, columns, clusters.scale)
+    means = _means(points, start)[int(start.min() == NOISE) :]
+    estimator = KMeans(len(means), init=means, n_init=1, max_iter=int(rounds), random_state=0)
     return _fitted(estimator, space, points, clusters.scale)
 
 
@@ -213,8 +214,12 @@ def _fitted(estimator: Any, space: Space, points: Floats, scale: bool) -> Cluste
     return Clusters(table, labels, estimator, space, points, scale)
 
 
-def _means(points: Floats, labels: Ints, wanted: Iterable[int]) -> Floats:
-    return np.array([points[labels == number].mean(axis=0) for number in wanted])
+def _means(points: Floats, labels: Ints) -> Floats:
+    """The mean of each cluster that has a row, from the lowest number up."""
+    places = labels - labels.min()
+    sizes = np.bincount(places)
+    sums = np.column_stack([np.bincount(places, column) for column in points.T])
+    return np.asarray(sums[sizes > 0] / sizes[sizes > 0, None])
 
 
 def _agreement(ours: np.ndarray, theirs: np.ndarray) -> pl.DataFrame:

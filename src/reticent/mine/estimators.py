@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Protocol, runtime_checkable
 
-from sklearn.base import clone
-
 from reticent.core.arguments import require_choice, require_number
 from reticent.core.errors import InputError
 
@@ -21,6 +19,8 @@ class Estimator(Protocol):
 
 def chosen(method: object, named: Mapping[str, Callable[[], Any]], seed: int, needs: str) -> Any:
     """A fresh, seeded estimator that has the method `needs`. The user's own is left untouched."""
+    from sklearn.base import clone
+
     require_number("seed", seed, least=0, most=2**32 - 1, whole=True)
     if isinstance(method, type) or not isinstance(method, Estimator):
         if isinstance(method, type):

@@ -35,7 +35,8 @@ def read_table(data: TableLike, *expected: Columns) -> Table:
 
 
 def extended(frame: pl.DataFrame, *columns: pl.Series) -> pl.DataFrame:
-    if taken := [column.name for column in columns if column.name in frame.schema]:
+    present = set(frame.columns)
+    if taken := [column.name for column in columns if column.name in present]:
         raise InputError(f"The data already has columns named {listed(taken)}. Rename them.")
     return pl.DataFrame([*frame, *columns])
 
@@ -59,7 +60,7 @@ def numbers(table: Table, name: str) -> Floats:
             )
         cells = parsed.gather(column.codes)
     values: Floats = cells.cast(pl.Float64).to_numpy()
-    if np.isinf(values).any():
+    if cells.dtype.is_float() and np.isinf(values).any():
         row = table.origin.row_number(int(np.isinf(values).argmax()))
         raise InputError(f"{table.origin.name}, row {row}, column {name!r} is infinite. Empty it.")
     return values
@@ -123,7 +124,7 @@ class Features:
             )
         return cls({n: None if holds_numbers(table, n) else _usual(table, n) for n in chosen})
 
-    @property
+    @cached_property
     def columns(self) -> tuple[str, ...]:
         return tuple(self.categories)
 
@@ -160,9 +161,9 @@ class Features:
                 matrix[:, start] = numbers(table, name)
             else:
                 column = table.column(name)
-                places = positions(folded(column.values), values)[column.codes]
+                places = positions(folded(column.values), values).take(column.codes)
                 rows = np.flatnonzero(places >= 0)
-                matrix[rows, start + places[rows]] = 1
+                matrix.T.reshape(-1)[(start + places.take(rows)) * len(table) + rows] = 1
         return matrix
 
 
@@ -177,43 +178,3 @@ def _usual(table: Table, name: str) -> pl.Series:
     counted = pl.DataFrame({"value": folded(column.values), "rows": column.counts}).drop_nulls()
     ranked = counted.group_by("value").sum().sort("rows", "value", descending=[True, False])
     return ranked["value"].head(MOST_CATEGORIES)
-
-
-@dataclass(frozen=True, eq=False)
-class Scaling:
-    """Fills gaps with medians, and gives each column of numbers mean 0 and variance 1."""
-
-    fill: Floats
-    centre: Floats
-    spread: Floats
-
-    @classmethod
-    def learn(cls, matrix: Floats, scaled: Mask) -> Self:
-        gaps = np.isnan(matrix)
-        filled = np.where(gaps.all(axis=0), 0, matrix)
-        fill = np.nanmedian(filled, axis=0) if gaps.any() else np.median(filled, axis=0)
-        filled = np.where(gaps, fill, matrix)
-        varies = scaled & (np.ptp(filled, axis=0) > 0)
-        return cls(fill, filled.mean(axis=0) * scaled, np.where(varies, filled.std(axis=0), 1))
-
-    def __call__(self, matrix: Floats) -> Floats:
-        return (np.where(np.isnan(matrix), self.fill, matrix) - self.centre) / self.spread
-
-
-@dataclass(frozen=True, eq=False)
-class Space:
-    """Rows as points, placed in the same way for any later table."""
-
-    features: Features
-    scaling: Scaling
-
-    @classmethod
-    def learn(cls, table: Table, columns: Columns, scale: bool) -> tuple[Self, Floats]:
-        features = Features.learn(table, columns)
-        matrix = features.matrix(table)
-        scaling = Scaling.learn(matrix, features.numeric & scale)
-        return cls(features, scaling), scaling(matrix)
-
-    def read(self, data: TableLike) -> tuple[Table, Floats]:
-        table = read_table(data, self.features.columns)
-        return table, self.scaling(self.features.matrix(table))

@@ -11,7 +11,7 @@ from reticent.core.arrays import Floats
 from reticent.core.errors import InputError
 from reticent.core.result import Result
 from reticent.mine.features import extended
-from reticent.mine.predictor import Fitted, Model
+from reticent.mine.predictor import Fitted, Model, rows_of
 
 _SHUFFLED_ROWS = 1_000
 _BATCH_CELLS = 4_000_000
@@ -71,7 +71,7 @@ def important_instances(model: Model, *, top: int | None = 10) -> ImportantInsta
     _require_model(model)
     errors = np.zeros(len(model.truth))
     for fitted, rows in model.held_out:
-        errors[rows] = _errors(model, fitted, model.matrix[rows], model.truth[rows])
+        errors[rows] = _errors(model, fitted, rows_of(model.matrix, rows), model.truth[rows])
     table = extended(model.training, pl.Series("importance", errors))
     return ImportantInstances(_highest(table, top))
 
@@ -85,8 +85,10 @@ def _require_model(model: object) -> None:
 def _highest(table: pl.DataFrame, top: int | None) -> pl.DataFrame:
     if top is not None:
         require_number("top", top, least=1, whole=True)
-    order = np.argsort(-table["importance"].to_numpy(), kind="stable")
-    return table[order[: None if top is None else int(top)]]
+    scores = table["importance"]
+    if top is not None and top < len(table):
+        table = table.filter(scores >= scores.top_k(int(top)).min())
+    return table[np.argsort(-table["importance"].to_numpy(), kind="stable")[: top and int(top)]]
 
 
 def _errors(model: Model, fitted: Fitted, matrix: Floats, truth: np.ndarray) -> Floats:

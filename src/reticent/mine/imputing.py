@@ -1,40 +1,17 @@
 """Filling empty cells."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
-from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
 
-from reticent.core.arrays import Floats
-from reticent.core.errors import InputError, listed
-from reticent.core.result import Result
+from reticent.core.arguments import require_choice
+from reticent.core.errors import InputError
 from reticent.core.table import Table
 from reticent.io.load import TableLike
 from reticent.mine.estimators import Estimator, chosen, running
-from reticent.mine.features import Columns, Features, Scaling, holds_written_dates, read_table
-
-_IMPUTERS = {
-    "median": lambda: SimpleImputer(strategy="median"),
-    "mean": SimpleImputer,
-    "neighbours": KNNImputer,
-    "regression": IterativeImputer,
-}
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Imputed(Result):
-    """`table` is the data with its gaps filled."""
-
-    table: pl.DataFrame
-    filled: dict[str, int]
-    """The number of cells filled in each column that had gaps."""
-
-    def summary(self) -> str:
-        where = f", in {listed(self.filled)}" if self.filled else ""
-        return f"{sum(self.filled.values()):,} cells were filled{where}."
+from reticent.mine.features import Columns, Features, holds_written_dates, numbers, read_table
+from reticent.mine.scaling import Scaling
 
 
 def impute(
@@ -43,7 +20,7 @@ def impute(
     columns: Columns = None,
     method: Literal["median", "mean", "neighbours", "regression"] | Estimator = "median",
     seed: int = 0,
-) -> Imputed:
+) -> pl.DataFrame:
     """Fill empty cells. Categories, dates and true-or-false columns get their commonest value.
 
     Args:
@@ -52,39 +29,63 @@ def impute(
         method: How to fill numbers: a name, or any imputer that follows scikit-learn's conventions.
         seed: Fixes the method's random choices.
     """
-    imputer = chosen(method, _IMPUTERS, seed, "fit_transform")
+    alone = isinstance(method, str) and method in ("median", "mean")
+    imputer = None if alone else _imputer(method, seed)
     table = read_table(data, columns)
     features = Features.learn(table, columns)
+    guesses = {} if imputer is None else _guesses(imputer, features, table)
+
+    def filled(name: str) -> pl.Series:
+        cells = table.frame[name]
+        indivisible = cells.dtype.is_temporal() or cells.dtype == pl.Boolean
+        if features.categories[name] is not None or indivisible or holds_written_dates(table, name):
+            column = table.column(name)
+            if not column.has_missing or _is_empty(column.values.alias(name), columns):
+                return cells
+            counts = column.counts[:-1]
+            usual = np.append(counts == counts.max(), False).take(column.codes).argmax()
+            return cells.gather(pl.Series(np.where(column.present, np.arange(len(table)), usual)))
+        known = pl.Series(name, numbers(table, name), nan_to_null=True)
+        if not known.has_nulls() or _is_empty(known, columns):
+            return cells
+        if imputer is not None:
+            return known.fill_null(guesses[name])
+        return known.fill_null(known.median() if method == "median" else known.mean())
+
+    return pl.DataFrame(
+        [filled(c.name) if c.name in features.categories else c for c in table.frame]
+    )
+
+
+def _is_empty(cells: pl.Series, named: Columns) -> bool:
+    if not cells.count() and named is not None:
+        raise InputError(f"Column {cells.name!r} is empty, so there is nothing to fill it from.")
+    return not cells.count()
+
+
+def _imputer(method: object, seed: int) -> Any:
+    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+    from sklearn.impute import IterativeImputer, KNNImputer
+
+    if isinstance(method, str):
+        require_choice("method", method, ("median", "mean", "neighbours", "regression"))
+    named = {"neighbours": KNNImputer, "regression": IterativeImputer}
+    return chosen(method, named, seed, "fit_transform")
+
+
+def _guesses(imputer: Any, features: Features, table: Table) -> dict[str, pl.Series]:
+    """Each column of numbers as the imputer fills it, from all the columns."""
+    from sklearn.impute import KNNImputer
+
     matrix = features.matrix(table)
     gaps = np.isnan(matrix)
     known = ~gaps.all(axis=0)
-    if method in ("median", "mean"):  # These look at one column at a time.
-        known &= features.numeric & gaps.any(axis=0)
     # Distances need columns of one size; any other imputer sees the numbers as they are.
     scaling = Scaling.learn(matrix, features.numeric & isinstance(imputer, KNNImputer))
-    guesses: Floats = (matrix - scaling.centre) / scaling.spread
+    guesses = (matrix - scaling.centre) / scaling.spread
     if gaps[:, known].any():
         with running(imputer):
             guesses[:, known] = imputer.fit_transform(guesses[:, known])
-    matrix = np.where(gaps, guesses * scaling.spread + scaling.centre, matrix)
-
-    changed, filled = {}, {}
-    for position, (name, values) in enumerate(features.categories.items()):
-        at, dtype = np.searchsorted(features.owners, position), table.frame[name].dtype
-        indivisible = dtype.is_temporal() or dtype == pl.Boolean or holds_written_dates(table, name)
-        if values is None and not indivisible:
-            cells, count = pl.Series(name, matrix[:, at]), int(gaps[:, at].sum())
-        else:
-            cells, count = _with_commonest(table, name)
-        if count == len(table) and columns is not None:
-            raise InputError(f"Column {name!r} is empty, so there is nothing to fill it from.")
-        if 0 < count < len(table):
-            changed[name], filled[name] = cells, count
-    return Imputed(pl.DataFrame([changed.get(c.name, c) for c in table.frame]), filled)
-
-
-def _with_commonest(table: Table, name: str) -> tuple[pl.Series, int]:
-    column = table.column(name)
-    usual = np.argmax(column.counts[column.codes] * column.present)
-    rows = np.where(column.present, np.arange(len(table)), usual)
-    return table.frame[name].gather(rows), int((~column.present).sum())
+    guesses = guesses * scaling.spread + scaling.centre
+    places = np.flatnonzero(features.numeric)
+    return {features.columns[features.owners[at]]: pl.Series(guesses[:, at]) for at in places}

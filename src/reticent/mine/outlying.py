@@ -13,7 +13,8 @@ from reticent.core.arguments import require_number
 from reticent.core.result import Result
 from reticent.io.load import TableLike
 from reticent.mine.estimators import Estimator, chosen, running
-from reticent.mine.features import Columns, Space, extended, read_table
+from reticent.mine.features import Columns, extended, read_table
+from reticent.mine.scaling import Space
 
 _DETECTORS = {"forest": IsolationForest, "neighbours": LocalOutlierFactor}
 

@@ -1,6 +1,6 @@
 """A fitted model of one column: its predictions, and how good they are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -21,13 +21,13 @@ from reticent.io.load import TableLike
 from reticent.mine.estimators import running
 from reticent.mine.features import (
     Features,
-    Scaling,
     extended,
     numbers,
     positions,
     read_table,
 )
 from reticent.mine.occurring import require_same_type
+from reticent.mine.scaling import Scaling
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +39,14 @@ class Target:
 
     @classmethod
     def of_classes(cls, table: Table, name: str) -> Self:
-        cells = table.frame[name]
+        column = table.column(name)
+        firsts = pl.Series(column.codes).arg_unique().sort()
+        cells, known = table.frame[name].gather(firsts), int(column.present.sum())
         keys = folded(as_text(cells))
         classes = cells.filter(keys.is_first_distinct() & keys.is_not_null()).sort()
-        if len(classes) < 2 or len(classes) > max(20, keys.count() / 2):
+        if len(classes) < 2 or len(classes) > max(20, known / 2):
             raise InputError(
-                f"Column {name!r} has {len(classes):,} values in {keys.count():,} rows. Classes "
+                f"Column {name!r} has {len(classes):,} values in {known:,} rows. Classes "
                 "must be two or more, and repeat. To predict a number, use regress."
             )
         return cls(name, classes)
@@ -56,7 +58,7 @@ class Target:
             return values, ~np.isnan(values)
         column = table.column(self.name)
         codes = positions(folded(column.values), folded(as_text(self.classes)))
-        return codes[column.codes], column.present
+        return codes.take(column.codes), column.present
 
 
 class Fitted(NamedTuple):
@@ -81,14 +83,14 @@ class Fitted(NamedTuple):
 class Model(Result):
     """A predictor of one column. Its `table` is worked out on first use."""
 
-    target: Target
-    features: Features
-    fitted: Fitted
+    target: Target = field(repr=False)
+    features: Features = field(repr=False)
+    fitted: Fitted = field(repr=False)
     training: pl.DataFrame
     """The rows that it learned from: those that have a target."""
-    matrix: Floats
-    truth: np.ndarray
-    people: People
+    matrix: Floats = field(repr=False)
+    truth: np.ndarray = field(repr=False)
+    people: People = field(repr=False)
     folds: int
     seed: int
 
@@ -111,15 +113,22 @@ class Model(Result):
         people = self.people
         order = np.random.default_rng(self.seed).permutation(people.count)
         if self.target.classes is not None:
-            first_rows = np.unique(people.codes, return_index=True)[1]
-            order = order[np.argsort(self.truth[first_rows[order]], kind="stable")]
-        places = (np.argsort(order) % self.folds).take(people.codes)
-        folds = [np.flatnonzero(places == fold) for fold in range(min(self.folds, people.count))]
-        rests = (np.flatnonzero(places != fold) for fold in range(len(folds)))
-        fits = [
-            fit_model(self.estimator, self.features, self.matrix[r], self.truth[r]) for r in rests
-        ]
-        return list(zip(fits, folds, strict=True))
+            # Dealing people out in the order of their first row's class balances the folds.
+            firsts = self.truth.astype(np.min_scalar_type(len(self.target.classes)))
+            if people.column is not None:
+                firsts = firsts[np.unique(people.codes, return_index=True)[1]]
+            order = order.take(np.argsort(firsts.take(order), kind="stable"))
+        dealt = np.empty(people.count, np.int32)
+        dealt[order] = np.arange(people.count, dtype=np.int32) % min(self.folds, people.count)
+        places = dealt.take(people.codes)
+
+        def fold(number: int) -> tuple[Fitted, Ints]:
+            rest = np.flatnonzero(places != number)
+            matrix, truth = rows_of(self.matrix, rest), self.truth.take(rest)
+            fitted = fit_model(self.estimator, self.features, matrix, truth, in_place=True)
+            return fitted, np.flatnonzero(places == number)
+
+        return list(map(fold, range(min(self.folds, people.count))))
 
     def summary(self) -> str:
         return (
@@ -189,7 +198,7 @@ class Model(Result):
         self, matrix: Floats, truth: np.ndarray, parts: list[tuple[Fitted, Ints]]
     ) -> pl.DataFrame:
         actual = np.concatenate([truth[rows] for _, rows in parts])
-        guessed = np.concatenate([fitted.predict(matrix[rows]) for fitted, rows in parts])
+        guessed = np.concatenate([fitted.predict(rows_of(matrix, rows)) for fitted, rows in parts])
         if self.target.classes is None:
             measures = {
                 "r2": metrics.r2_score(actual, guessed) if len(actual) > 1 else None,
@@ -197,7 +206,7 @@ class Model(Result):
                 "mae": metrics.mean_absolute_error(actual, guessed),
             }
         else:
-            seen = np.unique(actual)
+            seen = np.flatnonzero(np.bincount(actual + 1)) - 1
             measures = {
                 "accuracy": np.mean(actual == guessed),
                 "balanced_accuracy": np.mean([np.mean(guessed[actual == c] == c) for c in seen]),
@@ -206,7 +215,7 @@ class Model(Result):
             }
             two = len(self.target.classes) == 2 and seen.tolist() == [0, 1]
             if two and hasattr(self.estimator, "predict_proba"):
-                chances = [np.asarray(fitted.chances(matrix[rows], 2)) for fitted, rows in parts]
+                chances = [np.asarray(fit.chances(rows_of(matrix, at), 2)) for fit, at in parts]
                 measures["auc"] = metrics.roc_auc_score(actual, np.concatenate(chances)[:, 1])
         columns = [pl.Series(name, [value], pl.Float64) for name, value in measures.items()]
         return pl.DataFrame([pl.Series("rows", [len(actual)]), *columns])
@@ -220,9 +229,16 @@ class Regressor(Model):
     """A model of a column of numbers."""
 
 
-def fit_model(estimator: Any, features: Features, matrix: Floats, truth: np.ndarray) -> Fitted:
+def rows_of(matrix: Floats, rows: Ints) -> Floats:
+    """`matrix[rows]`, several times as quickly, as columns lie end to end."""
+    return matrix.T.take(rows, axis=1).T
+
+
+def fit_model(
+    estimator: Any, features: Features, matrix: Floats, truth: np.ndarray, *, in_place: bool = False
+) -> Fitted:
     scaling = Scaling.learn(matrix, features.numeric)
     if is_classifier(estimator) and np.ptp(truth) == 0:  # A fold took a rare class's only row.
         estimator = DummyClassifier()
     with running(estimator):
-        return Fitted(scaling, clone(estimator).fit(scaling(matrix), truth))
+        return Fitted(scaling, clone(estimator).fit(scaling(matrix, in_place=in_place), truth))

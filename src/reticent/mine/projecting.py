@@ -1,9 +1,8 @@
 """Many columns as a few: PCA and other projections."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import numpy as np
 import polars as pl
 from sklearn.decomposition import PCA, FastICA, TruncatedSVD
 from sklearn.manifold import TSNE
@@ -15,7 +14,8 @@ from reticent.core.errors import InputError
 from reticent.core.result import Result
 from reticent.io.load import TableLike
 from reticent.mine.estimators import Estimator, chosen, running
-from reticent.mine.features import Columns, Space, extended, read_table
+from reticent.mine.features import Columns, extended, read_table
+from reticent.mine.scaling import Space
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,7 +24,7 @@ class Projection(Result):
 
     table: pl.DataFrame
     estimator: Any
-    space: Space
+    space: Space = field(repr=False)
 
     @property
     def explained(self) -> tuple[float, ...] | None:
@@ -77,7 +77,7 @@ def reduce_dimensions(
     """
     table = read_table(data, columns)
     space, points = Space.learn(table, columns, scale)
-    if not np.ptp(points, axis=0).any():
+    if not any(column.max() > column.min() for column in points.T):
         raise InputError("All rows are alike in these columns, so there is nothing to project.")
     if isinstance(method, str):
         require_number("dimensions", dimensions, least=1, most=min(points.shape), whole=True)

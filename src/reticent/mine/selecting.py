@@ -16,8 +16,9 @@ from reticent.core.result import Result
 from reticent.core.table import Table
 from reticent.io.load import TableLike
 from reticent.mine.estimators import running
-from reticent.mine.features import Columns, Features, Scaling, holds_numbers, read_table
+from reticent.mine.features import Columns, Features, holds_numbers, read_table
 from reticent.mine.predictor import Target
+from reticent.mine.scaling import Scaling
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,7 +70,8 @@ def select_features(
         if method != "variance" and not aims:
             raise InputError(f"method={method!r} needs a target=, the column to tell about.")
         matrix = features.matrix(table)
-        matrix = Scaling.learn(matrix, np.zeros_like(features.numeric))(matrix)
+        if (gappy := np.isnan(matrix.sum(axis=0))).any():
+            Scaling.learn(matrix, gappy, scale=False)(matrix, in_place=True)
         each = (
             matrix.var(axis=0)
             if method == "variance"
@@ -86,10 +88,15 @@ def select_features(
 
 def _told(matrix: Floats, table: Table, name: str, method: str, seed: int) -> Floats:
     """How much each column of the matrix tells about the target."""
-    distinct = table.column(name).values.count()
-    numeric = holds_numbers(table, name) and distinct > min(10, len(table) / 2)
+    few = min(10, len(table) / 2)
+    # Spelling out a column of many numbers would take longer than the test.
+    many = (
+        table.frame[name].dtype.is_numeric() and table.frame[name].head(1000).n_unique() > few + 2
+    )
+    numeric = many or (holds_numbers(table, name) and table.column(name).values.count() > few)
     truth, known = (Target(name, None) if numeric else Target.of_classes(table, name)).read(table)
-    matrix, truth = matrix[known], truth[known]
+    if not known.all():
+        matrix, truth = matrix[known], truth[known]
     with running(feature_selection.SelectKBest()), warnings.catch_warnings(action="ignore"):
         if method == "f":  # It warns of a constant column, which rightly scores nothing.
             test = feature_selection.f_regression if numeric else feature_selection.f_classif

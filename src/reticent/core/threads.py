@@ -1,21 +1,51 @@
 """Using the second core while the first waits on Polars, NumPy or the disk."""
 
+import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import chain, islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
+Value = TypeVar("Value")
+_AHEAD = 3
+
+
+def mapped(
+    work: Callable[[Item], Value], items: Iterable[Item], *, together: bool = True
+) -> list[Value]:
+    """What `work`, which should release the GIL, gives for each item; `together` on every core."""
+    if not together:
+        return list(map(work, items))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(work, items))
 
 
 def prefetched(items: Iterable[Item]) -> Iterator[Item]:
     """The same items, none of them None, each made while the one before is in use."""
     source = iter(items)
+    item = next(source, None)
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, source, None)
-        while (item := coming.result()) is not None:
+        while item is not None:
             coming = pool.submit(next, source, None)
             yield item
+            item = coming.result()
+
+
+def mapped_ahead(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
+    """As `mapped`, holding only a few items at a time."""
+    source, coming = iter(items), deque[Future[Value]]()
+    if len(first := list(islice(source, 2))) < 2:
+        yield from map(work, first)
+        return
+    with ThreadPoolExecutor(_AHEAD) as pool:
+        for item in chain(first, source):
+            coming.append(pool.submit(work, item))
+            if len(coming) > _AHEAD:
+                yield coming.popleft().result()
+        yield from (each.result() for each in coming)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ import polars as pl
 from reticent.core.table import Table
 from reticent.engine.choosing import NeedsMemoryError
 from reticent.io.cells import tidied
-from reticent.io.decimals import with_plain_numbers
+from reticent.io.decimals import has_odd_numbers, with_plain_numbers
 from reticent.io.grid import to_table
 from reticent.io.header import column_names
 from reticent.io.records import SEPARATORS, ragged_error, read_body
@@ -73,8 +73,10 @@ class TextFile:
                     f"{name} is streamed, so it may hold no units, totals, notes or second header. "
                     "Remove them, or run the job in memory."
                 )
-            plain = with_plain_numbers(Table(frame), self.separator).frame.cast(pl.String)
-            if not plain.equals(frame := frame.cast(pl.String)):
+            odd = has_odd_numbers(frame, self.separator)
+            plain = with_plain_numbers(Table(frame), self.separator).frame if odd else frame
+            frame = frame.cast(pl.String)
+            if odd and not plain.cast(pl.String).equals(frame):
                 raise NeedsMemoryError(f"{name} has decimal commas or grouped thousands. {_FIX}")
             yield frame.filter(pl.any_horizontal(pl.all().is_not_null()))
 

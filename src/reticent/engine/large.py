@@ -17,7 +17,7 @@ from reticent.engine.blocks import Blocks, Streamed
 from reticent.engine.choosing import is_large, is_spark_frame, refuse
 from reticent.engine.delimited import TextFile
 from reticent.engine.parquet import cut, whole_files, write_folder
-from reticent.io.cells import categorical, is_text, tidied, without_missing
+from reticent.io.cells import is_text, text_without_missing, tidied, without_missing
 from reticent.io.load import load
 from reticent.io.source import existing_file, file_kind
 
@@ -201,5 +201,5 @@ def _tidy(cells: pl.Series, missing: Sequence[str]) -> pl.Series:
         return without_missing(cells.fill_nan(None) if cells.dtype.is_float() else cells, missing)
     cells = cells.cast(pl.String)
     values = cells.unique()
-    clean = tidied(categorical(values).to_frame(), missing).to_series().cast(pl.String)
+    clean = text_without_missing(tidied(values.to_frame()), missing).to_series()
     return cells if clean.equals(values) else cells.replace_strict(values, clean)

@@ -1,12 +1,17 @@
 """Work on a column's cells, done once for each distinct value."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
 from reticent.core.columns import categories, categories_at, text_dtype
 from reticent.core.text import as_text, folded, normalized
+from reticent.core.threads import mapped
+
+FEW_ROWS = 10_000
+"""Up to here, work on every cell costs less than a call for each column."""
 
 
 def is_text(dtype: pl.DataType) -> bool:
@@ -21,6 +26,27 @@ def is_plain(cells: pl.Series) -> bool:
 def categorical(cells: pl.Series) -> pl.Series:
     """Cells of any plain type as categorical text; text itself is left as it is."""
     return (cells.cast(pl.String) if is_text(cells.dtype) else as_text(cells)).cast(text_dtype())
+
+
+def mostly_distinct(sample: Sequence[object]) -> bool:
+    """Whether a column's first cells suggest that codes would cost more than they save."""
+    return len(set(sample)) > 0.9 * len(sample)
+
+
+def values_of(cells: pl.Series) -> pl.Series:
+    """The texts to work on: a categorical column's categories, or else its cells."""
+    return cells if cells.dtype == pl.String else categories(cells)
+
+
+def text_rows(frame: pl.DataFrame) -> list[list[str | None]]:
+    """A few rows, with any numbers in figures."""
+
+    def spelled(cell: str | float | None) -> str | None:
+        if isinstance(cell, float):
+            return np.format_float_positional(cell, trim="-")
+        return None if cell is None else str(cell)
+
+    return [list(map(spelled, row)) for row in frame.rows()]
 
 
 class Pooled:
@@ -39,39 +65,47 @@ class Pooled:
 
 
 def columns_holding(frame: pl.DataFrame, test: Callable[[pl.Series], pl.Series]) -> set[str]:
-    """The categorical columns in which some value passes a test, found in one pass."""
-    coded = pl.DataFrame({column.name: column for column in frame if is_plain(column)})
-    if not coded.width:
-        return set()
-    pool = Pooled(_category_lists(coded))
-    return pool.holding(test(pool.values))
+    """The text columns in which some value passes a test, found in one pass."""
+    texts = {cells.name: cells for cells in frame if is_text(cells.dtype)}
+    long = frame.height > FEW_ROWS
+    # Pooling would copy a long column of plain text.
+    apart = {name for name, cells in texts.items() if long and cells.dtype == pl.String}
+    passes = mapped(lambda name: test(fewer(texts[name])).any(), apart, together=len(apart) > 1)
+    held = set(compress(apart, passes))
+    if pooled := {name: cells for name, cells in texts.items() if name not in apart}:
+        pool = Pooled(_value_lists(pl.DataFrame(pooled)))
+        held |= pool.holding(test(pool.values))
+    return held
 
 
-def _category_lists(coded: pl.DataFrame) -> pl.DataFrame:
-    if coded.height < coded.width:
-        # One expression for all columns. It finds every category unless some are no longer used.
-        used = pl.all().unique().drop_nulls()
-        gaps = coded.select((used.len() <= pl.all().to_physical().max()).fill_null(False))
-        if not any(gaps.row(0)):
-            return coded.select(used.cast(pl.String).implode())
-    return coded.select(categories_at(place, cells).implode() for place, cells in enumerate(coded))
+def fewer(cells: pl.Series) -> pl.Series:
+    """The distinct values, or all cells where finding those would cost more than it saves."""
+    return cells if mostly_distinct(cells.head(100).to_list()) else cells.unique()
 
 
-def tidied(frame: pl.DataFrame, missing: Sequence[str] = ()) -> pl.DataFrame:
-    """Categorical text stripped, with one coding of accents, and null where empty or missing."""
+def _value_lists(texts: pl.DataFrame) -> pl.DataFrame:
+    if texts.height <= FEW_ROWS:
+        return texts.select(pl.all().unique().cast(pl.String).implode())
+    return texts.select(categories_at(place, cells).implode() for place, cells in enumerate(texts))
+
+
+def tidied(frame: pl.DataFrame, plain: Collection[str] = ()) -> pl.DataFrame:
+    """Text stripped, with one coding of accents, and null where empty. `plain` columns are so."""
 
     def tidy(values: pl.Series) -> pl.Series:
-        values = normalized(as_text(values), "NFC")
-        return values.set(is_missing(values, missing), None) if missing else values
+        return normalized(as_text(values), "NFC")
 
-    untidy = columns_holding(frame, lambda values: tidy(values).ne_missing(values))
-    return frame.with_columns(recode(frame[name], tidy) for name in untidy)
+    doubtful = pl.DataFrame({cells.name: cells for cells in frame if cells.name not in plain})
+    untidy = columns_holding(doubtful, lambda values: tidy(values).ne_missing(values))
+    return frame.with_columns(recode(frame[name], tidy) for name in untidy) if untidy else frame
 
 
 def recode(cells: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """Apply `change` to the `categories` of a column."""
-    values = categories(cells)
+    """Apply `change` to the `values_of` a column."""
+    values = values_of(cells)
     changed = change(values)
+    if cells.dtype == pl.String:
+        return changed.alias(cells.name)
     if changed.equals(values):
         return cells
     return changed.cast(text_dtype()).gather(cells.to_physical()).alias(cells.name)
@@ -84,6 +118,16 @@ def is_missing(text: pl.Series, missing: Sequence[str]) -> pl.Series:
     negative = codes.filter(codes.str.contains("^-[0-9]+$"))
     spellings = [code + zeros for code in negative for zeros in (".0", ".00", ",0", ",00")]
     return folded(text).is_in([*codes, *spellings]).fill_null(False)
+
+
+def text_without_missing(frame: pl.DataFrame, missing: Sequence[str]) -> pl.DataFrame:
+    """A `tidied` frame with null in place of the codes, which its categories then lack."""
+    if not missing:
+        return frame
+    held = columns_holding(frame, lambda text: is_missing(text, missing))
+    return frame.with_columns(
+        recode(frame[name], lambda text: text.set(is_missing(text, missing), None)) for name in held
+    )
 
 
 def without_missing(cells: pl.Series, missing: Sequence[str]) -> pl.Series:

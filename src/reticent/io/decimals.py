@@ -4,21 +4,23 @@ from dataclasses import replace
 
 import polars as pl
 
-from reticent.core.columns import categories
 from reticent.core.table import Table
-from reticent.io.cells import columns_holding, recode
+from reticent.io.cells import columns_holding, recode, values_of
 from reticent.io.numbers import MARKS, Mark, decimal_marks, respell
 
 _FIGURE = r"^[-+−–]?[0-9.,][0-9.,\s'’]*([eE][-+]?[0-9]+)?$"
 _MARK = r"[.,\s'’−–]"
 
 
+def has_odd_numbers(frame: pl.DataFrame, separator: str) -> bool:
+    """Whether `with_plain_numbers` may have anything to do."""
+    # A lone point is already plain, except among semicolons, where it may group thousands.
+    odd = r"[,\s'’−–]|\.[0-9]{3}\." + r"|\." * (separator == ";")
+    return bool(columns_holding(frame, lambda text: _figures_with(text, odd)))
+
+
 def with_plain_numbers(table: Table, separator: str) -> Table:
     """Respell columns of numbers by their own evidence, or else by that of the other columns."""
-    # A lone point is already plain, except among semicolons, where it may group thousands.
-    odd = r"[,\s'’−–]|\..*\." + r"|\." * (separator == ";")
-    if not columns_holding(table.frame, lambda text: _figures_with(text, odd)):
-        return table
     marked = columns_holding(table.frame, lambda text: _figures_with(text, _MARK))
     figures = {c.name: _marked_figures(c) for c in table.frame if c.name in marked}
     figures = {name: values for name, values in figures.items() if len(values)}
@@ -50,7 +52,7 @@ def _figures_with(text: pl.Series, mark: str) -> pl.Series:
 
 def _marked_figures(column: pl.Series) -> pl.Series:
     """The values with a point, comma or gap, if the column is one of numbers; else none."""
-    values = categories(column)
+    values = values_of(column).unique()
     figures = values.filter(values.str.contains(_FIGURE))
     marked = figures.filter(_figures_with(figures, _MARK) & figures.str.contains("[0-9]"))
     if marked.is_empty() or 2 * len(figures) < values.str.contains("[0-9]").sum():

@@ -6,11 +6,16 @@ from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
+import polars as pl
+
 from reticent.core.errors import InputError
 from reticent.core.table import Table
+from reticent.io.cells import mostly_distinct
+from reticent.io.decimals import has_odd_numbers, with_plain_numbers
 from reticent.io.grid import to_table
 from reticent.io.header import (
     SAMPLE_ROWS,
+    column_names,
     extent,
     filled_rows,
     find_header,
@@ -19,14 +24,34 @@ from reticent.io.header import (
     refuse_headerless,
     usual_length,
 )
-from reticent.io.records import SEPARATORS, Row, declared_separator, read_body, split_rows
+from reticent.io.numbers import PLAIN, held_exactly
+from reticent.io.records import (
+    SEPARATORS,
+    NotNumbersError,
+    Row,
+    declared_separator,
+    read_body,
+    split_rows,
+)
 from reticent.io.source import utf8_blocks
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_LONG_LINES = 2_000
+_LETTER = re.compile("[A-Za-z]")
+_ALL_PLAIN = {dtype: re.compile(f"{one}(?:\n{one})*+") for dtype, one in PLAIN.items()}
 
 
-def read_delimited(path: Path, expect: Sequence[str]) -> tuple[Table, str]:
-    """The table in a text file, and its separator."""
+def read_delimited(
+    path: Path, missing: Sequence[str], expect: Sequence[str], *, numbers: bool
+) -> Table:
+    """The table in a text file. With `numbers`, columns of plain ones may come parsed."""
+    if numbers:
+        with suppress(NotNumbersError):
+            return _read(path, missing, expect, numbers=True)
+    return _read(path, missing, expect, numbers=False)
+
+
+def _read(path: Path, missing: Sequence[str], expect: Sequence[str], *, numbers: bool) -> Table:
     name = path.name
     blocks = _with_line_feeds(utf8_blocks(path))
     start = next(blocks, b"")
@@ -53,8 +78,44 @@ def read_delimited(path: Path, expect: Sequence[str]) -> tuple[Table, str]:
         width = len(labels)
     last = number + sum(len(re.findall(r"\r\n?|\n", label)) for label in labels)
     below = start[len("".join(lines[:last]).encode()) :]
-    body = read_body(chain([below], blocks), separator, width, name, last + 1, exact=False)
-    return to_table(rows[index], rows[:index], body, name), separator
+    sample = [cells for _, cells in rows[index + 1 :] if len(cells) == width]
+    long = below.count(b"\n", 0, 2**20) > _LONG_LINES
+    types = _types(labels, sample, separator, numbers=numbers, long=long)
+    body = read_body(
+        chain([below], blocks), separator, width, name, last + 1, exact=False, types=types
+    )
+    if not all(held_exactly(column) for column in body.columns if column.dtype.is_float()):
+        raise NotNumbersError
+    table = to_table(rows[index], rows[:index], body, name, missing)
+    names = column_names(labels[:width], name)
+    plain = {names[place] for place in body.plain if place < len(names)}
+    if not has_odd_numbers(
+        pl.DataFrame({c.name: c for c in table.frame if c.name not in plain}), separator
+    ):
+        return table
+    if any(dtype.is_float() for dtype in types.values()):
+        raise NotNumbersError  # Their points are evidence on the other columns, and the reverse.
+    return with_plain_numbers(table, separator)
+
+
+def _types(
+    labels: list[str], sample: list[list[str]], separator: str, *, numbers: bool, long: bool
+) -> dict[int, pl.DataType]:
+    """How the first rows suggest holding each column, where that is not as codes."""
+    types: dict[int, pl.DataType] = {}
+    for place, (label, column) in enumerate(zip(labels, zip(*sample, strict=True), strict=False)):
+        cells = list(filter(None, column))
+        text = "\n".join(cells)
+        # A name that is a number could be repeated below unseen.
+        if numbers and not is_figure(label[:2]):
+            for dtype, pattern in _ALL_PLAIN.items():
+                if pattern.fullmatch(text) and not (separator == ";" and "." in text):
+                    types.setdefault(place, dtype)
+        # Codes pay where values repeat, and are to be kept or worked on.
+        stays_text = numbers and text.isascii() and _LETTER.search(text)
+        if stays_text or (long and mostly_distinct(cells)):
+            types.setdefault(place, pl.String())
+    return types
 
 
 def _with_line_feeds(blocks: Iterator[bytes]) -> Iterator[bytes]:

@@ -8,6 +8,7 @@ import polars as pl
 
 from reticent.core.arrays import Floats, Ints
 from reticent.core.errors import InputError
+from reticent.io.cells import text_rows
 from reticent.io.header import is_figure
 from reticent.io.numbers import parse_numbers
 from reticent.io.records import MAX_FOOTER_ROWS
@@ -30,7 +31,7 @@ def find_footer(
     """How many rows are data, and a note on each of the others."""
     end, notes = frame.height, list[str]()
     while end > max(1, frame.height - MAX_FOOTER_ROWS):
-        row, number = frame.row(end - 1), int(numbers[end - 1])
+        row, number = text_rows(frame.slice(end - 1, 1))[0], int(numbers[end - 1])
         filled = {place: cell for place, cell in enumerate(row) if cell is not None}
         if _is_total(frame.head(end - 1), filled, f"{name}, row {number}"):
             notes.insert(0, f"Row {number} is a total and was left out.")
@@ -51,7 +52,7 @@ def _is_footnote(
         return True
     # Otherwise it is a sentence, and a blank row sets it apart from the last full row.
     start = max(0, row - MAX_FOOTER_ROWS)
-    full = [at for at in range(start, row) if any(frame.row(at)[1:])]
+    full = [at for at in range(start, row) if set(frame.row(at)[1:]) != {None}]
     apart = bool(full) and numbers[row] - numbers[full[-1]] > row - full[-1]
     return apart and len(filled) == 1 and len(filled[0].split()) > 3
 

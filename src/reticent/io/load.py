@@ -3,20 +3,19 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 import polars as pl
 
+from reticent.core.arguments import names
 from reticent.core.columns import Origin
 from reticent.core.errors import InputError
 from reticent.core.table import Table
-from reticent.io.cells import frame_without_missing, tidied
+from reticent.io.cells import frame_without_missing, text_without_missing, tidied
 from reticent.io.column_types import typed
-from reticent.io.decimals import with_plain_numbers
 from reticent.io.delimited import read_delimited
 from reticent.io.source import PathLike, existing_file, file_kind
-from reticent.io.typed_files import STATISTICS_READERS, read_parquet, read_statistics
+from reticent.io.typed_files import STATISTICS_READERS, load_parquet, read_statistics
 
 
 class Frame(Protocol):
@@ -38,8 +37,8 @@ def load(
 ) -> Table:
     """Bring in a table from a path, a data frame or a dict of lists.
 
-    A file's cells become stripped, categorical text, so `01104` and `NA` survive, and the table's
-    `notes` say what was set aside. A frame keeps its types.
+    A file's cells become stripped text, so `01104` and `NA` survive, held as categorical where
+    values repeat. The table's `notes` say what was set aside. A frame keeps its types.
 
     Args:
         data: A CSV, TSV or text file (also gzipped), a Parquet, SPSS, Stata or SAS file, a
@@ -48,9 +47,9 @@ def load(
         sheet: The sheet to read, where a workbook has several tables.
         expect: Column names that the caller needs. They help to find the header and the sheet.
     """
-    missing = [missing] if isinstance(missing, str) else missing
+    missing = names(missing)
     if isinstance(data, str | os.PathLike):
-        return _load_file(existing_file(data), missing, sheet, expect)
+        return _load_file(data, missing, sheet, expect, numbers=False)
     if isinstance(data, Table):
         table = data
     elif isinstance(data, pl.DataFrame):
@@ -86,29 +85,36 @@ def load_typed(
     expect: Sequence[str] = (),
 ) -> Table:
     """As `read_frame`, with the table's origin and notes."""
-    table = load(data, missing=missing, sheet=sheet, expect=expect)
     if not isinstance(data, str | os.PathLike):
-        return table
+        return load(data, missing=missing)
+    missing = names(missing)
+    # A code that is a number is told by its spelling, so numbers cannot be parsed first.
+    coded = any(character.isnumeric() for code in missing for character in str(code))
+    table = _load_file(data, missing, sheet, expect, numbers=not coded)
     return Table(typed(table.frame), table.origin, table.notes)
 
 
 def _load_file(
-    path: Path, missing: Sequence[str], sheet: str | None, expect: Sequence[str]
+    data: PathLike,
+    missing: Sequence[str],
+    sheet: str | None,
+    expect: Sequence[str],
+    *,
+    numbers: bool,
 ) -> Table:
-    kind, separator = file_kind(path), None
+    """With `numbers`, a column that `typed` would make numbers may come as numbers already."""
+    path = existing_file(data)
+    kind = file_kind(path)
     if kind == "workbook":
         from reticent.io.workbook import read_workbook
 
-        table = read_workbook(path, sheet, expect)
-    elif kind == "parquet":
-        table = Table(tidied(read_parquet(path)), Origin(path.name))
+        return read_workbook(path, sheet, missing, expect)
+    if kind == "parquet":
+        frame = load_parquet(path, numbers=numbers)
     elif path.suffix.lower() in STATISTICS_READERS:
-        table = Table(tidied(read_statistics(path)), Origin(path.name))
+        frame = tidied(read_statistics(path))
     elif path.suffix.lower() in (".json", ".jsonl", ".xml", ".html", ".pdf"):
         raise InputError(f"Tables are not read from {path.name}. Save it as CSV, Parquet or xlsx.")
     else:
-        table, separator = read_delimited(path, expect)
-
-    if missing:
-        table = replace(table, frame=tidied(table.frame, missing))
-    return with_plain_numbers(table, separator) if separator else table
+        return read_delimited(path, missing, expect, numbers=numbers)
+    return Table(text_without_missing(frame, missing), Origin(path.name))

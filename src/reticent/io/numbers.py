@@ -1,12 +1,18 @@
 """Numbers as people write them."""
 
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 import polars as pl
 
 Mark: TypeAlias = Literal[".", ","]
 MARKS: tuple[Mark, Mark] = (".", ",")
 _GAP = "[ \u00a0\u202f\u2009'’]"
+_WHOLE = "-?(?:0|[1-9][0-9]{0,14})"
+PLAIN: dict[pl.DataType, str] = {
+    pl.Int64(): _WHOLE,
+    pl.Float64(): rf"{_WHOLE}(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?",
+}
+"""Numbers as programs write them."""
 
 
 def parse_numbers(text: pl.Series) -> pl.Series:
@@ -48,3 +54,8 @@ def decimal_marks(text: pl.Series) -> set[Mark]:
     point, comma = (respell(text, mark).is_not_null() for mark in MARKS)
     only = (point & ~comma, comma & ~point)
     return {mark for mark, needs in zip(MARKS, only, strict=True) if needs.any()}
+
+
+def held_exactly(floats: pl.Series) -> bool:
+    """Whether all are finite, and too small to have been whole numbers that lost digits."""
+    return all(abs(cast("float", end or 0)) < 1e15 for end in (floats.nan_max(), floats.min()))

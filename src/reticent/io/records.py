@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -14,7 +14,9 @@ from reticent.core.arrays import Ints
 from reticent.core.columns import text_dtype
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_COLUMNS
-from reticent.core.threads import prefetched
+from reticent.core.threads import mapped_ahead
+from reticent.io.numbers import PLAIN
+from reticent.io.regular import Regular, regular_start
 
 Row: TypeAlias = tuple[int, list[str]]
 """The number of the line on which a row starts, and its cells."""
@@ -22,7 +24,7 @@ Row: TypeAlias = tuple[int, list[str]]
 SEPARATORS = "\t;,|"
 # A total and footnotes may be ragged; more such rows than this cannot all be those.
 MAX_FOOTER_ROWS = 12
-_QUOTE = ord('"')
+_PLAIN_CELL = "^([A-Za-z]([ -~]*[!-~])?|[-0-9]+)$"
 
 
 class UnclosedQuoteError(InputError):
@@ -93,6 +95,10 @@ def ragged_error(name: str, row: int, cells: int, width: int) -> InputError:
     )
 
 
+class NotNumbersError(Exception):
+    """A column that was to be read as numbers holds something else."""
+
+
 @dataclass(frozen=True)
 class Body:
     """The rows below a header. Ragged ones are padded or cut, and listed with their lengths."""
@@ -100,36 +106,53 @@ class Body:
     columns: list[pl.Series]
     numbers: Ints
     ragged: dict[int, int]
+    plain: frozenset[int] = frozenset()
+    """The columns that are known to need no tidying or respelling."""
 
 
 def read_body(
-    blocks: Iterable[bytes], separator: str, width: int, name: str, first: int, *, exact: bool
+    blocks: Iterable[bytes],
+    separator: str,
+    width: int,
+    name: str,
+    first: int,
+    *,
+    exact: bool,
+    types: Mapping[int, pl.DataType] | None = None,
 ) -> Body:
-    """Read blocks of whole lines, the first of them line `first`, into categorical columns."""
+    """Read blocks of whole lines, the first of them line `first`.
+
+    Columns are categorical, unless `types` has them as String, Int64 or Float64.
+    """
     if width > MAX_COLUMNS:
         raise InputError(f"{name} has more than {MAX_COLUMNS:,} columns. Leave some out.")
-    schema = pl.Schema({str(place): text_dtype() for place in range(width)})
-    parts, numbers = [pl.DataFrame(schema=schema)], [np.empty(0, np.int64)]
+    types = types or {}
+    schema = pl.Schema({str(at): types.get(at) or text_dtype() for at in range(width)})
+    numeric = {place for place, dtype in types.items() if dtype.is_numeric()}
+    parts, numbers = [], [np.empty(0, np.int64)]
     ragged: dict[int, int] = {}
-    unclosed, rest = None, b""
-    counted = ((block, _regular_rows(block, separator, width)) for block in blocks if block)
-    for block, count in prefetched(counted):
-        if count and not rest:
-            # The extra line keeps Polars from taking the first bytes for a compression mark.
-            text = pl.scan_csv(
-                b"\n" + block,
-                skip_lines=1,
-                has_header=False,
-                separator=separator,
-                quote_char='"' if b'"' in block else None,
-                schema=dict.fromkeys(schema, pl.String),
-            )
-            if (part := text.cast(schema).collect()).height == count:
-                parts.append(part)
-                numbers.append(np.arange(first, first + count))
-                first += count
-                continue
-        lines, unclosed, rest = lines_of((rest + block).decode()), None, b""
+    plain, unclosed, rest = set(range(width)), None, b""
+
+    def attempt(block: bytes) -> tuple[bytes, Regular, pl.DataFrame | None]:
+        block += b"" if block.endswith((b"\n", b"\r")) else b"\n"
+        start = regular_start(block, separator, width)
+        return block, start, _parsed(block[: start.size], separator, schema) if start.size else None
+
+    for attempted in mapped_ahead(attempt, filter(None, blocks)):
+        block, start, part = attempt(rest + attempted[0]) if rest else attempted
+        unclosed, rest = None, b""
+        if numeric & (start.untidy | start.padded) or (numeric and start.size and part is None):
+            raise NotNumbersError
+        for above, text in start.doubtful:
+            list(split_rows(lines_of(text.decode()), separator, name, first + above, exact=exact))
+        if part is not None and part.height == len(start.lines) - 1:
+            parts.append(part)
+            numbers.append(first + start.lines[:-1])
+            first, block = first + int(start.lines[-1]), block[start.size :]
+            plain -= start.untidy
+        if not block:
+            continue
+        lines = lines_of(block.decode())
         starts, cells = [], []
         try:
             for number, row in split_rows(lines, separator, name, first, exact=exact):
@@ -147,36 +170,39 @@ def read_body(
         except UnclosedQuoteError as error:
             # The cell may go on in the next block.
             unclosed, rest, first = error, "".join(lines[error.row - first :]).encode(), error.row
-        flat = pl.Series(cells, dtype=pl.String).replace("", None)
-        columns = {key: flat.gather_every(width, int(key)).cast(schema[key]) for key in schema}
-        parts.append(pl.DataFrame(columns))
-        numbers.append(np.array(starts, np.int64))
+        if cells:
+            flat = pl.Series(cells, dtype=pl.String).replace("", None)
+            parts.append(_from_cells(flat, schema))
+            numbers.append(np.array(starts, np.int64))
+            plain -= set(((~flat.str.contains(_PLAIN_CELL)).arg_true() % width).unique())
     if unclosed:
         raise unclosed
-    return Body(pl.concat(parts).get_columns(), np.concatenate(numbers), ragged)
+    frame = pl.concat(parts) if parts else pl.DataFrame(schema=schema)
+    return Body(frame.get_columns(), np.concatenate(numbers), ragged, frozenset(plain))
 
 
-def _regular_rows(block: bytes, separator: str, width: int) -> int:
-    """The number of lines if each is one row of `width` well-quoted cells, else 0.
+def _parsed(block: bytes, separator: str, schema: pl.Schema) -> pl.DataFrame | None:
+    # Casting to categorical is quicker than parsing to it.
+    coded = {key: dtype for key, dtype in schema.items() if isinstance(dtype, pl.Categorical)}
+    # An extra line keeps Polars from taking the first bytes for a mark of compression or coding.
+    extra = not block[:1].isalnum() or block.startswith(b"x")
+    text = pl.scan_csv(
+        b"\n" * extra + block,
+        skip_lines=int(extra),
+        has_header=False,
+        separator=separator,
+        quote_char='"' if b'"' in block else None,
+        schema={**schema, **dict.fromkeys(coded, pl.String)},
+    )
+    try:
+        return text.cast(pl.Schema(coded)).collect()
+    except pl.exceptions.ComputeError:
+        return None
 
-    Polars pads short rows and misreads odd quotes in silence, so it is given only such blocks.
-    """
-    gap = separator.encode()
-    marks = block.translate(None, bytes(set(range(256)) - set(gap + b'"\r\n')))
-    data = np.frombuffer(block, np.uint8)
-    ending = b"\r\n" if block.endswith(b"\r\n") else b"\n"
-    if not block.endswith(ending):
-        return 0
-    if b"\r" in marks and (data[np.flatnonzero(data == ord("\r")) + 1] != ord("\n")).any():
-        return 0
-    count = marks.count(b"\n")
-    if b'"' in marks:
-        quotes = np.flatnonzero(data == _QUOTE)
-        edge = np.zeros(256, np.bool_)
-        edge[list(gap + b'"\r\n')] = True
-        if not (edge[data[quotes[::2] - 1]].all() and edge[data[quotes[1::2] + 1]].all()):
-            return 0
-        kept = np.frombuffer(marks, np.uint8)
-        is_quote = kept == _QUOTE
-        marks = kept[~(np.logical_xor.accumulate(is_quote) | is_quote)].tobytes()
-    return count if marks == (gap * (width - 1) + ending) * count else 0
+
+def _from_cells(flat: pl.Series, schema: pl.Schema) -> pl.DataFrame:
+    columns = {key: flat.gather_every(len(schema), int(key)) for key in schema}
+    for key, dtype in schema.items():
+        if dtype.is_numeric() and not columns[key].str.contains(f"^{PLAIN[dtype]}$").all():
+            raise NotNumbersError
+    return pl.DataFrame({key: column.cast(schema[key]) for key, column in columns.items()})

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
+from itertools import chain
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -50,8 +51,10 @@ def file_kind(path: Path) -> Literal["workbook", "parquet", "other"]:
     return "parquet" if start == b"PAR1" or suffix == ".parquet" else "other"
 
 
-def refuse_bomb(path: Path, unpacked: int) -> None:
-    if unpacked > max(FREELY_UNPACKED_BYTES, MAX_UNPACKED_RATIO * path.stat().st_size):
+def refuse_bomb(path: Path, unpacked: int, packed: int | None = None) -> None:
+    """`packed` is the number of bytes that gave these, if not the whole file."""
+    packed = path.stat().st_size if packed is None else packed
+    if unpacked > max(FREELY_UNPACKED_BYTES, MAX_UNPACKED_RATIO * packed):
         raise InputError(
             f"{path.name} unpacks to more than {MAX_UNPACKED_RATIO} times its size. If it really "
             "is a table, give it as a plain CSV file."
@@ -91,29 +94,40 @@ def decode(data: bytes, name: str) -> str:
 
 def raw_blocks(path: Path) -> Iterator[bytes]:
     """The file, unzipped if need be, in blocks of whole lines. UTF-16 comes as one block."""
+    pieces = _pieces(path)
+    start = next(pieces, b"")
+    wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    pending = list[bytes]()
+    for more in chain([start], pieces):
+        end = 0 if wide else more.rfind(b"\n") + 1 or more.rfind(b"\r", 0, -1) + 1
+        if end:
+            yield b"".join([*pending, memoryview(more)[:end]])
+            pending = []
+        pending.append(more[end:])
+        if not wide and sum(map(len, pending)) > MAX_ROW_BYTES:
+            raise InputError(
+                f"{path.name} has a row of more than {MAX_ROW_BYTES >> 20} MB. Check that it is a "
+                "table."
+            )
+    if rest := b"".join(pending):
+        yield rest
+
+
+def _pieces(path: Path, *, tried: bool = False) -> Iterator[bytes]:
     with path.open("rb") as file:
         zipped = file.peek(2).startswith(b"\x1f\x8b")
         stream: BufferedIOBase = gzip.GzipFile(fileobj=file) if zipped else file
+        packed = 0
         try:
-            rest = stream.read(2)
-            wide = rest in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-            pending = [rest]
-            while more := stream.read(BLOCK_BYTES):
-                refuse_bomb(path, stream.tell())
-                end = 0 if wide else more.rfind(b"\n") + 1 or more.rfind(b"\r", 0, -1) + 1
-                if end:
-                    yield b"".join([*pending, memoryview(more)[:end]])
-                    pending = []
-                pending.append(more[end:])
-                if not wide and sum(map(len, pending)) > MAX_ROW_BYTES:
-                    raise InputError(
-                        f"{path.name} has a row of more than {MAX_ROW_BYTES >> 20} MB. Check that "
-                        "it is a table."
-                    )
+            while piece := stream.read(BLOCK_BYTES):
+                before, packed = packed, file.tell()
+                refuse_bomb(path, stream.tell(), packed)
+                if not tried and len(piece) > MAX_UNPACKED_RATIO * (packed - before):
+                    # A trial that keeps nothing refuses a bomb before its rows fill the memory.
+                    tried = all(_pieces(path, tried=True))
+                yield piece
         except (OSError, EOFError, zlib.error):
             raise InputError(f"{path.name} is damaged or cut short. Copy it again.") from None
-        if rest := b"".join(pending):
-            yield rest
 
 
 def utf8_blocks(path: Path) -> Iterator[bytes]:

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile, is_zipfile
 
 import fastexcel
@@ -13,6 +15,7 @@ import polars as pl
 from reticent.core.errors import InputError, listed, suggestion
 from reticent.core.table import Table
 from reticent.core.text import folded_name
+from reticent.core.threads import mapped
 from reticent.io import xlsx
 from reticent.io.cells import categorical
 from reticent.io.grid import to_table
@@ -21,7 +24,9 @@ from reticent.io.records import Body, Row
 from reticent.io.source import readable_as, refuse_bomb
 
 
-def read_workbook(path: Path, sheet: str | None, expect: Sequence[str]) -> Table:
+def read_workbook(
+    path: Path, sheet: str | None, missing: Sequence[str], expect: Sequence[str]
+) -> Table:
     """The table on the named sheet, or on the only one that can be meant."""
     sheets = read_sheets(path, sheet)
     samples = {title: rows for title, cells in sheets.items() if (rows := sheet_rows(cells))}
@@ -36,7 +41,7 @@ def read_workbook(path: Path, sheet: str | None, expect: Sequence[str]) -> Table
     below = sheets[title].slice(number := rows[index][0])
     numbers = np.arange(below.height) + number + 1
     body = Body([categorical(column) for column in below], numbers, {})
-    table = to_table(rows[index], rows[:index], body, name)
+    table = to_table(rows[index], rows[:index], body, name, missing)
     if len(samples) > 1:
         table = replace(table, notes=(f"Only sheet {title!r} was read.", *table.notes))
     return table
@@ -76,7 +81,7 @@ def read_sheets(path: Path, sheet: str | None, *, exact: bool = False) -> dict[s
             with ZipFile(path) as archive:
                 refuse_bomb(path, sum(entry.file_size for entry in archive.infolist()))
                 is_xlsx = "xl/workbook.xml" in archive.namelist()
-        book = fastexcel.read_excel(path.read_bytes())
+        book = fastexcel.read_excel(content := path.read_bytes())
         titles = book.sheet_names
         if sheet is not None:
             alike = [title for title in titles if folded_name(title) == folded_name(sheet)]
@@ -85,7 +90,7 @@ def read_sheets(path: Path, sheet: str | None, *, exact: bool = False) -> dict[s
             titles = [sheet] if sheet in titles else alike[:1]
         sheets = {}
         for title in titles:
-            height, padded = 0, []
+            height, padded, rounded = 0, [], True
             if is_xlsx:
                 with ZipFile(path) as archive:
                     xml = xlsx.sheet_xml(archive, title)
@@ -94,17 +99,28 @@ def read_sheets(path: Path, sheet: str | None, *, exact: bool = False) -> dict[s
                     xlsx.refuse_unreadable(xml, f"{path.name}, sheet {title!r}")
                     padded = list(xlsx.padded_cells(archive, xml))
                     height = xlsx.last_row(xml) if exact else 0
-            text = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
+                    rounded = xlsx.has_long_decimals(xml)
+            # As text, fastexcel rounds to nine decimals, where a spreadsheet keeps 15 digits.
+            readers = [(book, "string")]
+            if rounded:
+                readers.append((fastexcel.read_excel(content), "float"))
+            text, *floats = mapped(partial(_loaded, title), readers, together=rounded)
             if text.visible == "visible" or sheet is not None or exact:
-                cells = _cells(book, text, padded)
+                cells = _cells(text, floats, padded)
                 if cells.width and height > cells.height:
                     cells = cells.vstack(cells.clear(height - cells.height))
                 sheets[title] = cells if exact else cells.select(_plain_dates(pl.all()))
         return sheets
 
 
+def _loaded(title: str, reader: tuple[fastexcel.ExcelReader, Any]) -> fastexcel.ExcelSheet:
+    return reader[0].load_sheet(title, header_row=None, skip_rows=0, dtypes=reader[1])
+
+
 def _cells(
-    book: fastexcel.ExcelReader, sheet: fastexcel.ExcelSheet, padded: list[tuple[int, int, str]]
+    sheet: fastexcel.ExcelSheet,
+    as_floats: list[fastexcel.ExcelSheet],
+    padded: list[tuple[int, int, str]],
 ) -> pl.DataFrame:
     if not sheet.width:
         return pl.DataFrame()
@@ -112,9 +128,7 @@ def _cells(
         info.absolute_index: column
         for info, column in zip(sheet.selected_columns, sheet.to_polars(), strict=True)
     }
-    # As text, fastexcel rounds to nine decimals, where a spreadsheet keeps 15 digits.
-    if any(column.str.contains(r"^-?\d+(\.\d+)?$").any() for column in columns.values()):
-        floats = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float")
+    for floats in as_floats:
         for (place, column), numbers in zip(list(columns.items()), floats.to_polars(), strict=True):
             rows = (column.cast(pl.Float64, strict=False) != numbers).arg_true()
             if len(rows := rows.filter(numbers.gather(rows).is_finite())):

@@ -13,7 +13,8 @@ import polars as pl
 
 from reticent.core.errors import InputError, listed
 from reticent.core.text import as_text
-from reticent.io.cells import categorical, is_plain, is_text, recode
+from reticent.core.threads import mapped
+from reticent.io.cells import FEW_ROWS, categorical, fewer, is_plain, is_text, recode
 from reticent.io.faults import os_errors
 from reticent.io.records import lines_of, ragged_error, read_body, split_rows
 from reticent.io.source import PathLike, existing_file, is_utf8, raw_blocks, readable_as
@@ -58,11 +59,12 @@ def write_table(frame: pl.DataFrame, path: PathLike, *, text_columns: Collection
     names = as_written(pl.Series(frame.columns, dtype=pl.String), kind).fill_null("")
     if names.is_duplicated().any():
         raise InputError(f"Columns {listed(names.filter(names.is_duplicated()))} need other names.")
-    columns = [
-        _prepared(column, kind, column.name in text_columns).alias(name)
-        for column, name in zip(frame, names, strict=True)
-    ]
-    frame = pl.DataFrame(columns)
+    columns = mapped(
+        lambda column: _prepared(column, kind, column.name in text_columns),
+        frame,
+        together=frame.height > FEW_ROWS,
+    )
+    frame = pl.DataFrame(dict(zip(names, columns, strict=True)))
     if kind == ".xlsx":
         _refuse_oversized(frame)
     try:
@@ -113,7 +115,7 @@ def _prepared(column: pl.Series, kind: str, keep_text: bool) -> pl.Series:
         if column.dtype.is_float() and not column.is_infinite().any():
             return column.fill_nan(None)
         column = as_text(column)
-    values = column.unique().drop_nulls().cast(pl.String)
+    values = fewer(column).drop_nulls().cast(pl.String)
     written = as_written(values, kind)
     if not written.equals(values):
         column = as_written(column, kind)

@@ -43,6 +43,11 @@ def refuse_unreadable(xml: bytes, name: str) -> None:
             )
 
 
+def has_long_decimals(xml: bytes) -> bool:
+    """Whether a number may have more than nine decimals."""
+    return any(re.search(pattern, xml) for pattern in (rb"\.\d{10}", rb"-(?<=[eE]-)\d"))
+
+
 def padded_cells(archive: ZipFile, xml: bytes) -> Iterator[tuple[int, int, str]]:
     """The row index, column index and format of each number shown with leading zeros."""
     if "xl/styles.xml" not in archive.namelist():

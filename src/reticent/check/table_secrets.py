@@ -79,10 +79,11 @@ def _shares(cells: Cells, trees: Sequence[Tree], facts: Facts) -> pl.DataFrame:
             for name, at, depth in zip(names, levels, depths, strict=True)
         )
         .join(keys.lazy(), on=names)
-        .group_by("cell", "person")
-        .agg(pl.col("amount").sum())
+        .select("cell", "person", "amount")
         for depths in wanted
     ]
+    if pl.Series(facts.people).n_unique() < len(facts.people):
+        parts = [part.group_by("cell", "person").agg(pl.col("amount").sum()) for part in parts]
     return pl.concat(parts).collect()
 
 

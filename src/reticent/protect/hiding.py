@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Unpack
 
@@ -186,7 +186,9 @@ def _secrets(
 
 def _written(baskets: Baskets, blocked: np.ndarray | None) -> pl.DataFrame:
     """Neither the order of the baskets nor that of their items is the source's."""
-    lists = baskets.to_lists().list.sort()
+    # Labels are sorted, so codes can be sorted in their place, each under its basket's number.
+    keys = (np.arange(len(baskets)) << 32).repeat(baskets.lengths) | baskets.codes
+    lists = replace(baskets, codes=np.sort(keys).astype(np.uint32)).to_lists()
     if blocked is not None:
         marks = as_lists(pl.repeat(BLOCKED, int(blocked.sum()), eager=True), blocked)
         lists = lists.cast(pl.List(pl.String)).list.concat(marks)

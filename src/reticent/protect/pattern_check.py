@@ -11,6 +11,7 @@ import polars as pl
 from reticent.core.arguments import require_number
 from reticent.core.arrays import Codes, Mask
 from reticent.core.errors import InputError
+from reticent.core.grouping import order_by
 from reticent.core.limits import MAX_COMPARED_PATTERNS, MAX_DISCLOSURES
 from reticent.core.result import Result
 from reticent.core.table import Table
@@ -131,7 +132,9 @@ def _small_parts(lists: ItemLists, baskets: Baskets, people: Codes, k: int) -> I
     by_person = np.argsort(people, stable=True)
     places = np.empty(len(people), np.int32)
     places[by_person] = np.arange(len(people))
-    holders = places.repeat(baskets.lengths)[np.argsort(baskets.codes, stable=True)]
+    holders = places.repeat(baskets.lengths)[
+        order_by(baskets.codes.view(np.int32), len(baskets.labels))
+    ]
     # An item that the baskets lack has code -1, and so no holders.
     holder_starts = np.append(0, np.cumsum(baskets.counts))
     found = np.empty((MAX_DISCLOSURES + 1, 3), np.int64)

@@ -70,7 +70,14 @@ def lay_out(source: Source) -> Layout:
 
     def by_person(weights: Floats) -> sparse.csr_array:
         entries = weights, (atom_of_row, source.people.codes)
-        return holds @ sparse.csr_array(entries, (len(atom_keys), source.people.count))
+        by_atom = sparse.csr_array(entries, (len(atom_keys), source.people.count))
+        if not source.people.one_row_each:
+            return holds @ by_atom
+        # Nobody is in two atoms, so a cell is its atoms end to end, with nothing to add up.
+        by_atom.eliminate_zeros()
+        parts = by_atom[holds.indices]
+        shape = holds.shape[0], source.people.count
+        return sparse.csr_array((parts.data, parts.indices, parts.indptr[holds.indptr]), shape)
 
     rows = by_person(np.ones(len(atom_of_row)))
     return Layout(

@@ -1,9 +1,13 @@
 """Finding the cheapest change that takes one cell a given distance and keeps every sum."""
 
+from functools import cached_property
+
+import highspy
 import numpy as np
 from scipy import sparse
 
 from reticent.core.arrays import Floats, Mask
+from reticent.tables.lattice import Lattice
 from reticent.tables.problem import Problem
 from reticent.tables.solver import program, solve
 
@@ -13,27 +17,47 @@ _NOTHING = 1e-9
 class Mover:
     """A linear program over some cells, with a column for each one's rise and one for its fall."""
 
-    def __init__(self, problem: Problem, movable: Mask) -> None:
-        self._problem = problem
+    def __init__(self, problem: Problem, movable: Mask, lattice: Lattice | None = None) -> None:
+        self._problem, self._movable, self._lattice = problem, movable.copy(), lattice
         self._cells = np.flatnonzero(movable)
-        lines = problem.lines[:, self._cells]
-        lines = lines[np.diff(lines.indptr) > 0]
-        self._matrix = sparse.hstack([lines, -lines])
         self._columns = np.arange(2 * len(self._cells), dtype=np.int32)
-        self._solver = program(self._matrix, np.ones(len(self._columns)), (0, 0), (0, 0))
+        self._steps = 0
+
+    @cached_property
+    def _matrix(self) -> sparse.csr_array:
+        lines = self._problem.lines[:, self._cells]
+        lines = lines[np.diff(lines.indptr) > 0]
+        return sparse.hstack([lines, -lines])
+
+    @cached_property
+    def _solver(self) -> highspy.Highs:
+        solver = program(self._matrix, np.ones(len(self._columns)), (0, 0), (0, 0))
         # A change touches few cells, so preparing the whole program costs more than solving it.
-        self._solver.setOptionValue("presolve", "off")
-        self._solver.setOptionValue("simplex_scale_strategy", 0)
-        self._solver.setOptionValue("simplex_dual_edge_weight_strategy", 2)  # Steepest edge.
+        solver.setOptionValue("presolve", "off")
+        solver.setOptionValue("simplex_scale_strategy", 0)
+        solver.setOptionValue("simplex_dual_edge_weight_strategy", 2)  # Steepest edge.
+        return solver
 
     @property
     def work(self) -> int:
-        """A measure of what the last program cost, the same on every machine."""
-        steps = max(self._solver.getInfo().simplex_iteration_count, 0)
-        return (steps + 30) * len(self._cells)
+        """A measure of what the last move cost, the same on every machine."""
+        return (self._steps + 30) * len(self._cells)
 
     def move(self, cell: int, distance: float, frozen: Mask, costs: Floats) -> Floats | None:
         """`costs` are for using a cell to the full: by the whole distance, or all that it has."""
+        self._steps = 0
+        if lattice := self._lattice:
+            change = lattice.move(cell, distance, self._movable, frozen, costs)
+            self._steps = lattice.steps // 8
+            if change is not None:
+                return change
+        change = self._solved(cell, distance, frozen, costs)
+        self._steps += max(self._solver.getInfo().simplex_iteration_count, 0)
+        if lattice and change is not None:
+            lattice.learn(change)
+        return change
+
+    def _solved(self, cell: int, distance: float, frozen: Mask, costs: Floats) -> Floats | None:
         size, whole = len(self._cells), self._problem.whole
         room = self._problem.room[self._cells]
         unit = 1 if whole else abs(distance)

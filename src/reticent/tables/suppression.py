@@ -10,6 +10,7 @@ from reticent.core.arrays import Floats, Mask
 from reticent.core.errors import PrivacyError
 from reticent.core.progress import progress
 from reticent.tables.cover import cover, shortfalls
+from reticent.tables.lattice import Lattice
 from reticent.tables.moves import Mover
 from reticent.tables.needs import Needs
 from reticent.tables.problem import Problem
@@ -51,6 +52,7 @@ class _Search:
         self.jitter = 1 + np.random.default_rng(0).random(len(self.costs))
         self.effort = _EFFORT
         self.cases: list[_Case] = []
+        self.lattice = Lattice(problem) if problem.whole else None
         self.repairer = Mover(problem, problem.filled)
 
     def run(self) -> Pattern:
@@ -75,15 +77,15 @@ class _Search:
                 self._record(change)
         for case in self.cases:
             self._keep(case)
-        mover = Mover(problem, hidden)
+        mover = Mover(problem, hidden, self.lattice)
         for need in np.argsort(-np.abs(needs.distances), kind="stable"):
             while needs.open[need]:
                 self.show(f"{needs.open.sum():,} intervals to secure")
                 readers = needs.doubters(need)
                 found = self._try(mover, hidden, need, readers)
-                if not found and (found := self._try(self.repairer, hidden, need, readers)):
+                if not found and (found := self._repair(hidden, need, readers)):
                     hidden[found.cells] = True
-                    mover = Mover(problem, hidden)
+                    mover = Mover(problem, hidden, self.lattice)
                 if found:
                     self._keep(found)
                     self.cases.append(found)
@@ -93,6 +95,19 @@ class _Search:
                         "coarser categories, or round the amounts."
                     )
         return Pattern(hidden.copy(), needs.witnesses())
+
+    def _repair(self, hidden: Mask, need: int, readers: np.ndarray) -> _Case | None:
+        """A witness that may move published cells too, which then have to be hidden."""
+        if not self.lattice:
+            return self._try(self.repairer, hidden, need, readers)
+        # Any count can move by a few, so the cheapest cells nearly always do.
+        others = np.flatnonzero(self.problem.filled & ~hidden)
+        shortlist = hidden.copy()
+        shortlist[others[np.argsort(self.costs[others], kind="stable")[: hidden.sum()]]] = True
+        found = self._try(Mover(self.problem, shortlist), hidden, need, readers)
+        if found := found or self._try(self.repairer, hidden, need, readers):
+            self.lattice.learn(self._change(found))
+        return found
 
     def _give_back(self, hidden: Mask, tried: Mask) -> bool:
         """Publish again the cells that later choices made needless, dearest first."""
@@ -111,7 +126,7 @@ class _Search:
         near = np.isin(needs.cells, problem.lines[problem.columns[[cell]].indices].indices)
         if shortfalls(problem, hidden, needs.cells[near], needs.distances[near]).shape[0]:
             return False
-        mover = Mover(problem, hidden)
+        mover = Mover(problem, hidden, self.lattice)
         self.effort -= mover.work
         for place, case in enumerate(self.cases):
             if cell in case.cells:
@@ -134,9 +149,13 @@ class _Search:
         moved = np.flatnonzero(change)
         return _Case(need, readers[0], moved, change[moved])
 
-    def _keep(self, case: _Case) -> None:
+    def _change(self, case: _Case) -> Floats:
         change = np.zeros(len(self.costs))
         change[case.cells] = case.amounts
+        return change
+
+    def _keep(self, case: _Case) -> None:
+        change = self._change(case)
         self._record(change)
         self.needs.record(change)
 

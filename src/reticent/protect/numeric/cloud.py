@@ -79,9 +79,11 @@ class Cloud:
         is_tree = self.pool.problem.standard.method == "tree"
         return not is_tree and is_solved_exactly(self.pool, self._points)
 
-    def groups(self) -> Codes:
-        is_tree = self.pool.problem.standard.method == "tree"
-        return (tree_groups if is_tree else close_groups)(self.pool, self._points, self.blocks)
+    def groups(self, briefly: bool = False) -> Codes:
+        """`briefly` improves them no longer than those of a large table."""
+        if self.pool.problem.standard.method == "tree":
+            return tree_groups(self.pool, self._points, self.blocks)
+        return close_groups(self.pool, self._points, self.blocks, briefly)
 
     def means(self, column: int, groups: Codes, kept: Mask) -> tuple[Floats, float]:
         """Each group's mean, and the squared error of the kept rows in units of the variance."""

@@ -93,7 +93,8 @@ def condense_stream(
     wanted, window = list(dict.fromkeys([*names(columns), *names(person)])), int(window)
 
     def of(frame: pl.DataFrame) -> Condensed:
-        return _condensed(grouped(Table(frame), columns, person, one_row_per_person, standard))
+        asked = columns, person, one_row_per_person, standard
+        return _condensed(grouped(Table(frame), *asked, briefly=True))
 
     def windows() -> Iterator[Condensed]:
         waiting = pl.DataFrame()

@@ -60,7 +60,7 @@ def is_solved_exactly(pool: Pool, points: Floats) -> bool:
     return pool.only_counts and points.shape[1] == 1
 
 
-def close_groups(pool: Pool, points: Floats, blocks: Codes) -> Codes:
+def close_groups(pool: Pool, points: Floats, blocks: Codes, briefly: bool = False) -> Codes:
     """The best groups for one column; for several, MDAV's or a tree's, improved by trading."""
     if is_solved_exactly(pool, points):
         rows = np.flatnonzero(pool.passing(blocks))
@@ -69,13 +69,13 @@ def close_groups(pool: Pool, points: Floats, blocks: Codes) -> Codes:
         groups[rows] = _means.best_runs(points[rows, 0], blocks[rows], pool.k) + blocks.max() + 1
         return groups
     if not pool.only_counts:
-        return _refined(pool, points, blocks, tree_groups(pool, points, blocks))
+        return _refined(pool, points, blocks, tree_groups(pool, points, blocks), briefly)
     parts = _members(tree_groups(pool, points, blocks, max(_MDAV_WORK // len(pool), _MDAV_ROWS)))
     groups, start = np.empty(len(pool), np.int32), 0
     found = _in_threads(lambda rows: _means.mdav(points[rows].T.copy(), pool.k), parts)
     for part, own in zip(parts, found, strict=True):
         groups[part], start = own + start, start + int(own.max()) + 1
-    return _refined(pool, points, blocks, groups)
+    return _refined(pool, points, blocks, groups, briefly)
 
 
 def _members(groups: Codes) -> list[Codes]:
@@ -88,8 +88,9 @@ def _in_threads(work: Callable[[Codes], Codes], parts: list[Codes]) -> list[Code
         return list(threads.map(work, parts))
 
 
-def _refined(pool: Pool, points: Floats, blocks: Codes, groups: Codes) -> Codes:
+def _refined(pool: Pool, points: Floats, blocks: Codes, groups: Codes, briefly: bool) -> Codes:
     rounds = min(max(_TRADING_WORK // (len(pool) * pool.k), _FEWEST_ROUNDS), _MOST_ROUNDS)
+    rounds = _FEWEST_ROUNDS if briefly else rounds
     rounds = min(rounds, _TRADING_WORK * 500 // (len(pool) * pool.k))
     random = np.random.default_rng(0)  # This randomness protects nothing.
     for turn in range(rounds):

@@ -52,6 +52,7 @@ def grouped(
     person: str | None,
     one_row_per_person: bool,
     standard: Standard,
+    briefly: bool = False,
 ) -> Grouped:
     people = people_of(table, person, one_row_per_person)
     chosen = list(dict.fromkeys(map(table.resolve, names(columns))))
@@ -70,7 +71,7 @@ def grouped(
         numbers[name] = numbers_in(table.column(name)) if typed is None else typed
     cloud = Cloud(Problem(people, (), (), standard), list(numbers.values()), [1] * len(chosen))
     with progress("Forming groups"):
-        groups = cloud.groups()
+        groups = cloud.groups(briefly)
     kept = cloud.pool.passing(groups)
     if not cloud.pool.tolerates(kept):
         raise PrivacyError(

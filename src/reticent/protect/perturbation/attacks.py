@@ -1,13 +1,16 @@
 """The attacks that each method runs on its own output."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
-import polars as pl
 
 from reticent.core.arrays import Codes, Ints
+from reticent.core.grouping import group
 from reticent.core.table import Table
+from reticent.core.threads import meanwhile
 from reticent.report.words import number, percent
 from reticent.risk.filtering import known_sample_attack, spectral_filter
 from reticent.risk.majority_game import shapley_values
@@ -17,8 +20,8 @@ from reticent.risk.privacy_breaches import breaches
 from reticent.risk.randomizers import Noise, Transition
 from reticent.risk.record_linkage import distance_linkage
 
-_SAMPLE = 50_000
-_INTERVALS = 1000
+_SAMPLE = 20_000
+_INTERVALS = 100
 _KNOWN = 200
 _MOST_PREFERENCES = 20
 _MEASURES = ("interval privacy", "amplification", "Shapley value")
@@ -57,6 +60,7 @@ class Trial:
     columns: tuple[str, ...]
     keep: tuple[str, ...]
 
+    @cached_property
     def _sampled(self) -> tuple[Table, Table]:
         rows = some_rows(len(self.rows), _SAMPLE)
         return self.source.take(rows), self.released.take(rows)
@@ -70,9 +74,16 @@ class Trial:
             found = distance_linkage(before, after, people=self.people)
             yield Attack(name, found.rate, found.summary())
 
+    def _with_linkage(self, *others: Iterator[Attack]) -> list[Attack]:
+        """Linkage takes as long as all the others, so it runs beside them."""
+        linked: list[Attack] = []
+        with meanwhile(lambda: linked.extend(self.linkage())):
+            found = list(chain(*others))
+        return linked + found
+
     def unchanged(self) -> Iterator[Attack]:
         for name in self.columns:
-            before, after = (Table(t.frame[[name]]) for t in (self.source, self.released))
+            before, after = self.source, self.released
             true, shown = numbers_or_none(before, name), numbers_or_none(after, name)
             if true is None or shown is None:
                 cells = before.column(name)
@@ -97,10 +108,12 @@ class Trial:
     def snapping(self) -> Iterator[Attack]:
         """Noise that is finer than the steps between the values can be rounded away."""
         for name in self.columns:
-            true, shown = numbers_in(self.source, name), numbers_in(self.released, name)
-            possible = np.unique(true[~np.isnan(true)])
+            every, shown = numbers_in(self.source, name), numbers_in(self.released, name)
+            present = np.flatnonzero(~np.isnan(every))
+            tried = present[some_rows(len(present), _SAMPLE)]
+            possible, true, shown = np.unique(every[present]), every[tried], shown[tried]
             guesses = possible[np.searchsorted((possible[1:] + possible[:-1]) / 2, shown)]
-            share = float((guesses == true).sum() / (~np.isnan(true)).sum())
+            share = float((guesses == true).mean())
             finding = (
                 f"A reader who knows which values occur, and takes the nearest, gets "
                 f"{percent(share)} exactly right."
@@ -109,7 +122,7 @@ class Trial:
 
     def known_samples(self, known: int = _KNOWN) -> Iterator[Attack]:
         """Kept numbers take part, since one that is correlated gives the hidden column back."""
-        before, after = self._sampled()
+        before, after = self._sampled
         usable = [name for name in after.frame.columns if numbers_or_none(after, name) is not None]
         hidden = [name for name in self.columns if numbers_or_none(before, name) is not None]
         if hidden and usable and (known := min(known, len(before) // 2)):
@@ -117,21 +130,20 @@ class Trial:
             yield Attack("known samples", found.recovered, found.summary())
 
     def on_numbers(self) -> list[Attack]:
-        return [*self.linkage(), *self.known_samples(), *self.errors(), *self.unchanged()]
+        return self._with_linkage(self.known_samples(), self.errors(), self.unchanged())
 
     def filtering(self, noises: Mapping[str, Noise]) -> Iterator[Attack]:
-        before, after = (table.frame[list(noises)] for table in self._sampled())
+        before, after = (table.frame[list(noises)] for table in self._sampled)
         filtered = spectral_filter(before, after, sd=[each.overall_sd for each in noises.values()])
         yield Attack("spectral filtering", filtered.noise_removed, filtered.summary())
 
     def on_noise(self, noises: Mapping[str, Noise]) -> Iterator[Attack]:
-        yield from (
-            *self.linkage(),
-            *self.filtering(noises),
-            *self.known_samples(),
-            *self.snapping(),
+        yield from self._with_linkage(
+            self.filtering(noises), self.known_samples(), self.snapping(), self._measures(noises)
         )
-        for name, noise in noises.items():
+
+    def _measures(self, noises: Mapping[str, Noise]) -> Iterator[Attack]:
+        for name, noise in zip(noises, map(_with_few_levels, noises.values()), strict=True):
             true, shown = numbers_in(self.source, name), numbers_in(self.released, name)
             shown = np.sort(shown[~np.isnan(shown)])
             seen = shown[np.linspace(0, len(shown) - 1, _INTERVALS).astype(np.int64)]
@@ -141,14 +153,27 @@ class Trial:
             yield Attack("privacy loss", entropy.loss, entropy.summary(), name)
 
     def on_answers(self, transitions: Mapping[str, Transition]) -> Iterator[Attack]:
-        yield from self.linkage()
-        yield from self.unchanged()
+        yield from self._with_linkage(self.unchanged(), self._breaches(transitions))
+
+    def _breaches(self, transitions: Mapping[str, Transition]) -> Iterator[Attack]:
         for name, transition in transitions.items():
-            answers = pl.DataFrame({"of": self.people, "is": self.source.column(name).to_text()})
-            holders = dict(answers.drop_nulls().unique()["is"].value_counts().iter_rows())
+            column = self.source.column(name)
+            held = group([self.people, column.codes], [self.people.max() + 1, len(column.values)])
+            counts = np.bincount(column.codes[held.first]).tolist()
+            holders = dict(zip(column.values.drop_nulls(), counts, strict=False))
             found = breaches(transition, prior=holders)
             yield Attack("amplification", found.amplification, found.summary(), name)
             if len(holders) <= _MOST_PREFERENCES:
                 worth = shapley_values(holders)
                 highest = float(worth.table["value"].to_numpy().max())
                 yield Attack("Shapley value", highest, worth.summary(), name)
+
+
+def _with_few_levels(noise: Noise) -> Noise:
+    """Levels within a fifth of each other count as one of their variance, which measures alike."""
+    levels, shares = np.array(noise.levels).T
+    with np.errstate(divide="ignore"):
+        bands = np.unique(np.floor(np.log(levels) / np.log(1.2)), return_inverse=True)[1]
+    merged = np.bincount(bands, shares)
+    typical = np.sqrt(np.bincount(bands, shares * levels**2) / merged)
+    return replace(noise, levels=tuple(zip(typical.tolist(), merged.tolist(), strict=True)))

@@ -98,8 +98,9 @@ class Subject:
     def trial(self, changed: Iterable[pl.Series], rows: Ints | None = None) -> Trial:
         """The changed columns beside their source; `rows` is the source of each, if not all."""
         source = Table(self.table.frame[[*self.columns, *self.keep]])
-        rows = np.arange(len(source)) if rows is None else rows
-        source = source.take(rows)
+        source, rows = (
+            (source, np.arange(len(source))) if rows is None else (source.take(rows), rows)
+        )
         changed = [cells.fill_nan(None) if cells.dtype.is_float() else cells for cells in changed]
         released = Table(pl.DataFrame([*changed, *(source.frame[name] for name in self.keep)]))
         return Trial(source, released, rows, self.people.codes[rows], self.columns, self.keep)

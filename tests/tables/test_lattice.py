@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from reticent.tables.lattice import Lattice, _basis
+from reticent.tables.layout import lay_out
+from reticent.tables.problem import pose
+from reticent.tables.rules import Rules
+from reticent.tables.source import read_source
+from tests.tables.table_oracle import random_rows
+
+
+@pytest.mark.parametrize("by", [["a", "b", "c"], [["a", "b"], ["b", "c"], ["a", "c"]]])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_basis_spans_all_changes_and_walks_keep_every_bound(seed, by):
+    source = read_source(random_rows(seed, (5, 4, 4), 300), by, None, None, "id", False)
+    layout = lay_out(source)
+    problem = pose(layout, Rules(True, 3), source.attested(layout.labels))
+    draws = np.random.default_rng(seed).random(len(problem.values))
+    movable, frozen = problem.filled & (draws < 0.8), draws < 0.05
+    basis = _basis(problem, movable).toarray()
+    assert not (problem.lines @ basis.T).any()
+    assert not basis[:, ~movable].any()
+    free = movable.sum() - np.linalg.matrix_rank(problem.lines[:, movable].toarray())
+    assert np.linalg.matrix_rank(basis) == len(basis) == free
+
+    lattice, cells = Lattice(problem), np.flatnonzero(movable & ~frozen)
+    found = {c: lattice.move(c, 2.0, movable, frozen, np.ones(len(draws))) for c in cells}
+    found = {cell: change for cell, change in found.items() if change is not None}
+    assert found
+    for cell, change in found.items():
+        assert change[cell] >= 2
+        assert (change >= -problem.room).all()
+        assert not change[frozen | ~movable].any()
+        assert not (problem.lines @ change).any()

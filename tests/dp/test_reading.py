@@ -195,3 +195,32 @@ def test_a_bad_cell_changes_no_message(tmp_path, ledger_for, reticent, row):
 def test_a_faulty_schema_is_explained(keys, message):
     with pytest.raises(InputError, match=message):
         schema(**keys)
+
+
+@pytest.mark.parametrize("gaps", [[], [None]])
+@pytest.mark.parametrize("spell", [int, "Ward {}".format])
+def test_a_long_column_is_read_as_its_cells_are_alone(ledger_for, spell, gaps):
+    from reticent.dp.reading import read_rows
+
+    values = [spell(number) for number in [-1, 0, *range(2**40, 2**50, 2**41)]]
+    others = [spell(5), *gaps, *[" ward 0", ""] * (spell is not int)]
+    schema, cells = ledger_for({"x": {"values": values}}).schema, [*values[::-1], *others]
+    expected = [*range(len(values))[::-1], *read_rows({"x": others}, schema).codes["x"]]
+    assert read_rows({"x": cells}, schema).codes["x"].tolist() == expected
+
+
+def test_a_sheet_is_named_on_the_command_line(ledger_for, reticent, tmp_path):
+    from xlsxwriter import Workbook
+
+    with Workbook(book := tmp_path / "two.xlsx") as sheets:
+        for name, count in (("old", 3), ("new", 7)):
+            sheets.add_worksheet(name).write_column(0, 0, ["x", *"a" * count])
+    given = [book, "--ledger", ledger_for({"x": {"values": ["a"]}}).path]
+    assert "Choose one with" in reticent("budget", "check", *given).err
+    given += ["--sheet", "new"]
+    assert "7 rows" in reticent("budget", "check", *given).out
+    given += ["--epsilon", "1e6", "-o"]
+    reticent("query", *given, tmp_path / "count.csv", "--count")
+    assert pl.read_csv(tmp_path / "count.csv")["count"][0] == 7
+    reticent("synthesize", *given, tmp_path / "made")
+    assert pl.read_csv(tmp_path / "made/share/data.csv").height == 7

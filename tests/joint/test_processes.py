@@ -170,6 +170,13 @@ def test_noise_is_charged_to_a_ledger(tmp_path, pinned):
         own = {"identity": tmp_path / name, "ledger": ledger if name == "north" else None}
         return rt.joint.run(path, {"x": [1]}, via=tmp_path / "shared", timeout=60, **own).answer
 
+    good, stray = path, {"columns": ["x"], "clusters": 2, "start": [[1]], "name": "stray"}
+    path = pinned(job("k-means", variables=columns, noise=noise, **stray, **unit))
+    with ThreadPoolExecutor(3) as pool:
+        refused = [pool.submit(play, name) for name in NAMES]
+    assert all(each.exception() for each in refused)
+    assert ledger.statement().table.is_empty()
+    path = good
     with ThreadPoolExecutor(3) as pool:
         first, *others = pool.map(play, NAMES)
     assert others == [first, first]

@@ -418,3 +418,13 @@ def test_refusals(settings, message):
     data = {name: POOLED for name in settings["parties"] if name != "dealer"}
     with pytest.raises(rt.InputError, match=message):
         rt.joint.trial(settings, data)
+
+
+def test_a_sheet_of_a_workbook(tmp_path):
+    from xlsxwriter import Workbook
+
+    with Workbook(book := tmp_path / "two.xlsx") as sheets:
+        for name, value in (("old", 3), ("new", 7)):
+            sheets.add_worksheet(name).write_column(0, 0, ["x", value, value])
+    data = dict.fromkeys(["north", "south", "west"], book)
+    assert rt.joint.trial(job("sum", columns=["x"]), data, sheet="new").answer == {"x": 42}

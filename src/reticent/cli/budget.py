@@ -4,6 +4,8 @@ from pathlib import Path
 
 from cyclopts import App
 
+from reticent.cli.options import Sheet
+
 command = App(
     name="budget",
     help="""Keep the lasting privacy budget that `query` and `synthesize` spend.
@@ -67,7 +69,7 @@ def show(ledger: Path, /) -> None:
 
 
 @command.command
-def check(data: Path, /, *, ledger: Path) -> None:
+def check(data: Path, /, *, ledger: Path, sheet: Sheet = None) -> None:
     """For the holder alone: what is unparsable, clipped or capped.
 
     It is free and exact.
@@ -87,5 +89,6 @@ def check(data: Path, /, *, ledger: Path) -> None:
     """
     from reticent.cli.printing import print_whole
     from reticent.dp import checking
+    from reticent.dp.ledger import Ledger
 
-    print_whole(checking.check(data, ledger=ledger))
+    print_whole(checking.check(data, ledger=Ledger.open(ledger, sheet=sheet)))

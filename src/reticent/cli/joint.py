@@ -10,6 +10,7 @@ from reticent.cli.options import (
     Force,
     Output,
     Repeated,
+    Sheet,
 )
 from reticent.core.errors import InputError
 from reticent.core.extras import importing
@@ -68,6 +69,7 @@ def run(
     identity: Annotated[Path, Parameter(name="--as")],
     via: str,
     data: Path | None = None,
+    sheet: Sheet = None,
     output: ResultFile = None,
     timeout: float = 600,
     ledger: Path | None = None,
@@ -102,7 +104,9 @@ def run(
 
     _check(output, force)
     try:
-        result = running.run(job, data, identity=identity, via=via, timeout=timeout, ledger=ledger)
+        result = running.run(
+            job, data, identity=identity, via=via, timeout=timeout, ledger=ledger, sheet=sheet
+        )
     except KeyboardInterrupt:
         raise InputError("Interrupted: there is no result.") from None
     _report(result, output, force)
@@ -114,6 +118,7 @@ def trial(
     /,
     *,
     data: Repeated,
+    sheet: Sheet = None,
     output: ResultFile = None,
     force: Force = False,
 ) -> None:
@@ -140,7 +145,7 @@ def trial(
     if len(files) < len(data):
         raise InputError("Give --data as PARTY=FILE, once for each party.")
     _check(output, force)
-    _report(running.trial(job, files), output, force)
+    _report(running.trial(job, files, sheet=sheet), output, force)
 
 
 @command.command

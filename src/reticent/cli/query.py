@@ -8,6 +8,7 @@ from reticent.cli.options import (
     Names,
     OptionalOutput,
     Repeated,
+    Sheet,
     Spark,
     Stream,
 )
@@ -34,6 +35,7 @@ def command(
     quantile: Names = (),
     preview: Flag = False,
     output: OptionalOutput = None,
+    sheet: Sheet = None,
     spark: Spark = None,
     stream: Stream = False,
     force: Force = False,
@@ -85,7 +87,9 @@ def command(
     """
     from reticent.cli.printing import print_whole
     from reticent.dp import previewing, querying
-    from reticent.dp.request import Asked
+    from reticent.dp.cost import Cost
+    from reticent.dp.ledger import Ledger
+    from reticent.dp.request import Asked, request_of
     from reticent.io.output import check_target, drafted
     from reticent.io.write import write_table
 
@@ -110,16 +114,19 @@ def command(
     if data is None:
         raise InputError("Name the table to query, or ask for a --preview.")
 
+    budget = Ledger.open(ledger, sheet=sheet)
+
     def answered() -> querying.Answer:
         with opened(data, spark, stream) as table:
-            return querying.query(table, ledger=ledger, epsilon=epsilon, delta=delta, **asked)
+            return querying.query(table, ledger=budget, epsilon=epsilon, delta=delta, **asked)
 
     if output is None:
         print_whole(answered())
         return
     check_target(output, force=force, inputs=[data, ledger])
-    # The draft is made first, so that a folder that cannot be written costs no budget.
+    # A blank answer is written first, so that a file that cannot be written costs no budget.
     with drafted(output, force=force) as draft:
+        write_table(request_of(budget.schema, Cost.of(epsilon, delta), **asked).blank, draft)
         answer = answered()
         write_table(answer.table, draft)
     print(f"{answer.summary()}\nWrote {output}. All of it may be shared.")

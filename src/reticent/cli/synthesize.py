@@ -8,6 +8,7 @@ from reticent.cli.options import (
     Force,
     Names,
     Output,
+    Sheet,
     Spark,
     Stream,
 )
@@ -28,6 +29,7 @@ def command(
     holdout: Path | None = None,
     findings: Path | None = None,
     format: Literal["csv", "parquet"] = "csv",
+    sheet: Sheet = None,
     spark: Spark = None,
     stream: Stream = False,
     force: Force = False,
@@ -71,7 +73,7 @@ def command(
         shared = rt.dp.share_synthetic(
             data,
             output,
-            ledger=ledger,
+            ledger=rt.dp.Ledger.open(ledger, sheet=sheet),
             epsilon=epsilon,
             delta=delta,
             method=method,

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from reticent.core.arrays import Codes, Floats, Ints, Mask
 from reticent.core.jit import kernel
 
+_SCATTER = -0x61C8864680B583EB
+
 
 @kernel
 def grid_codes(numbers: Floats, per_unit: float, first: float, span: float, codes: Codes) -> None:
@@ -15,6 +17,28 @@ def grid_codes(numbers: Floats, per_unit: float, first: float, span: float, code
     for row in range(len(numbers)):
         steps = min(max(np.rint(numbers[row] * per_unit) - first, 0.0), span)
         codes[row] = -1 if math.isnan(numbers[row]) else np.int32(steps)
+
+
+@kernel
+def find_keys(keys: Ints, slots: Ints, bits: int, codes: Codes) -> int:
+    """Write each key's code, or -1, and count the latter. `slots` is from `slotted`."""
+    lost = 0
+    for row in range(len(keys)):
+        at = np.uint64(keys[row] * _SCATTER) >> np.uint64(64 - bits) << np.uint64(1)
+        while slots[at] != keys[row] and slots[at + np.uint64(1)] >= 0:
+            at += np.uint64(2)
+        codes[row] = slots[at + np.uint64(1)]
+        lost += codes[row] < 0
+    return lost
+
+
+def slotted(keys: Ints, bits: int) -> Ints:
+    """Pairs of a key and its place, each in the first free pair from where it scatters to."""
+    homes = ((keys * _SCATTER).view(np.uint64) >> (64 - bits)).astype(np.int64)
+    order, ranks = homes.argsort(), np.arange(len(keys))
+    slots = np.full((2**bits + len(keys), 2), -1)
+    slots[np.maximum.accumulate(homes[order] - ranks) + ranks] = np.c_[keys[order], order]
+    return slots.ravel()
 
 
 @kernel

@@ -165,8 +165,8 @@ def _read_workbook(path: Path, schema: Schema, names: Sequence[str]) -> Cells:
     fitting = [title for title, (_, header) in headers.items() if not _absent(header, names)]
     if len(fitting) > 1:
         raise InputError(
-            f"{path.name} has these columns on several sheets: {listed(fitting)}. Name one as "
-            "`sheet` in the schema, or save it as a file of its own."
+            f"{path.name} has these columns on several sheets: {listed(fitting)}. Choose one with "
+            "`sheet`."
         )
     title = next(iter(fitting or headers), "")
     number, header = headers.get(title, (0, []))

@@ -5,9 +5,9 @@ whole model, and `where` conditions as `query` does. With a delta the noise is G
 less for many columns or rounds. `columns` are by default all of the schema's that suit.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from reticent.core.arguments import names
 from reticent.core.errors import InputError
@@ -18,6 +18,7 @@ from reticent.dp.noisy_totals import NoisyTotals, records_of, variable_of
 from reticent.dp.private import Private, receipt
 from reticent.dp.reading import read_rows
 from reticent.dp.request import Names
+from reticent.dp.schema import Schema
 from reticent.io.load import TableLike
 from reticent.mine.totals import bayes, regression, tree
 from reticent.mine.totals import kmeans as lloyd
@@ -54,45 +55,62 @@ class LogisticRegression(Private, regression.LogisticRegression):
     """Coefficients that may be shared."""
 
 
-class _Study:
-    """A learner's data and budget."""
+@dataclass(frozen=True)
+class _Method(Generic[Model]):
+    name: str
+    learn: Callable[..., "DataclassInstance"]
+    result: type[Model]
+    complete_rows: bool
+    """Whether it leaves out the rows that lack a feature."""
 
-    def __init__(self, data: TableLike, ledger: LedgerLike, cost: Cost, where: Where) -> None:
-        self.data, self.ledger, self.cost = data, Ledger.open(ledger), cost
-        self.schema = self.ledger.schema
-        self.where = conditions(where, self.schema)
-
-    def variable(self, name: str) -> Variable:
-        if (variable := variable_of(self.schema, self.schema.resolve(name))) is None:
-            raise InputError(f"Models take listed values and numbers. Leave out {name!r}.")
-        return variable
-
-    def features(self, columns: Names | None, target: Variable | None = None) -> list[Variable]:
-        if columns is not None:
-            return list(map(self.variable, names(columns)))
-        usable = (variable_of(self.schema, name) for name in self.schema.columns)
-        return [variable for variable in usable if variable and variable != target]
-
-    def task(self, target: str, columns: Names | None) -> tuple[Variable, list[Variable]]:
-        """What to predict, and from what."""
-        predicted = self.variable(target)
-        return predicted, self.features(columns, predicted)
-
-    def source(
-        self, method: str, needed: Sequence[Variable], others: Sequence[Variable] = ()
-    ) -> NoisyTotals[Records]:
-        used = [variable.name for variable in (*needed, *others)]
+    def __call__(
+        self,
+        data: TableLike,
+        ledger: LedgerLike,
+        cost: Cost,
+        where: Where,
+        columns: Names | None,
+        target: str | None = None,
+        **settings: object,
+    ) -> Model:
+        ledger = Ledger.open(ledger)
+        schema, wanted = ledger.schema, conditions(where, ledger.schema)
+        targets = [] if self is _KMEANS else [_variable(schema, target)]
+        features = _features(schema, columns, targets)
+        used = [variable.name for variable in (*targets, *features)]
 
         def read() -> Records:
-            rows = read_rows(self.data, self.schema, [*used, *(c.column for c in self.where)])
-            return records_of(passing(rows, self.where), used[: len(needed)])
+            rows = passing(read_rows(data, schema, [*used, *(c.column for c in wanted)]), wanted)
+            return records_of(rows, used if self.complete_rows else used[:1])
 
-        purpose = f"{method} on {', '.join(used)}"
-        return NoisyTotals(self.ledger, self.cost, purpose, read, self.schema.most_rows)
-
-    def result(self, kind: type[Model], model: "DataclassInstance") -> Model:
+        purpose = f"{self.name} on {', '.join(used)}"
+        source = NoisyTotals(ledger, cost, purpose, read, schema.most_rows)
+        if targets:
+            settings["target"] = targets[0]
+        model = self.learn(source, features=features, **settings)
         parts = {field.name: getattr(model, field.name) for field in fields(model)}
-        return kind(**parts, **receipt(self.schema, self.cost))
+        return self.result(**parts, **receipt(schema, cost))
+
+
+_BAYES = _Method("naive Bayes", bayes.naive_bayes, NaiveBayes, False)
+_TREE = _Method("decision tree", tree.decision_tree, DecisionTree, False)
+_KMEANS = _Method("k-means", lloyd.kmeans, KMeans, True)
+_LINEAR = _Method("linear regression", regression.linear_regression, LinearRegression, True)
+_LOGISTIC = _Method("logistic regression", regression.logistic_regression, LogisticRegression, True)
+
+
+def _variable(schema: Schema, name: object) -> Variable:
+    if (variable := variable_of(schema, schema.resolve(str(name)))) is None:
+        raise InputError(f"Models take listed values and numbers. Leave out {name!r}.")
+    return variable
+
+
+def _features(schema: Schema, columns: Names | None, targets: list[Variable]) -> list[Variable]:
+    """By default all that suit. With nothing to predict, those are the numbers."""
+    if columns is not None:
+        return [_variable(schema, name) for name in names(columns)]
+    usable = filter(None, (variable_of(schema, name) for name in schema.columns))
+    return [v for v in usable if v not in targets and (targets or isinstance(v, Numeric))]
 
 
 def naive_bayes(
@@ -106,11 +124,7 @@ def naive_bayes(
     where: Where = (),
 ) -> NaiveBayes:
     """Learn the class `target` from other columns. Numbers are cut into the schema's bins."""
-    study = _Study(data, ledger, Cost.of(epsilon, delta), where)
-    predicted, features = study.task(target, columns)
-    source = study.source("naive Bayes", [predicted], features)
-    model = bayes.naive_bayes(source, target=predicted, features=features)
-    return study.result(NaiveBayes, model)
+    return _BAYES(data, ledger, Cost.of(epsilon, delta), where, columns, target)
 
 
 def decision_tree(
@@ -125,11 +139,7 @@ def decision_tree(
     max_depth: int = 3,
 ) -> DecisionTree:
     """Learn the class `target` by ID3. Each of the `max_depth` levels takes an equal share."""
-    study = _Study(data, ledger, Cost.of(epsilon, delta), where)
-    predicted, features = study.task(target, columns)
-    source = study.source("decision tree", [predicted], features)
-    model = tree.decision_tree(source, target=predicted, features=features, max_depth=max_depth)
-    return study.result(DecisionTree, model)
+    return _TREE(data, ledger, Cost.of(epsilon, delta), where, columns, target, max_depth=max_depth)
 
 
 def kmeans(
@@ -144,10 +154,7 @@ def kmeans(
     rounds: int = 6,
 ) -> KMeans:
     """Find `k` centres. Each column is measured against its bounds; each round takes a share."""
-    study = _Study(data, ledger, Cost.of(epsilon, delta), where)
-    features = [f for f in study.features(columns) if columns is not None or isinstance(f, Numeric)]
-    model = lloyd.kmeans(study.source("k-means", features), features=features, k=k, rounds=rounds)
-    return study.result(KMeans, model)
+    return _KMEANS(data, ledger, Cost.of(epsilon, delta), where, columns, k=k, rounds=rounds)
 
 
 def linear_regression(
@@ -161,11 +168,7 @@ def linear_regression(
     where: Where = (),
 ) -> LinearRegression:
     """Least squares for the number `target`. Noise shrinks weakly determined coefficients."""
-    study = _Study(data, ledger, Cost.of(epsilon, delta), where)
-    predicted, features = study.task(target, columns)
-    source = study.source("linear regression", [predicted, *features])
-    model = regression.linear_regression(source, target=predicted, features=features)
-    return study.result(LinearRegression, model)
+    return _LINEAR(data, ledger, Cost.of(epsilon, delta), where, columns, target)
 
 
 def logistic_regression(
@@ -180,10 +183,4 @@ def logistic_regression(
     rounds: int = 4,
 ) -> LogisticRegression:
     """The odds of the second of `target`'s two values. Each of Newton's `rounds` takes a share."""
-    study = _Study(data, ledger, Cost.of(epsilon, delta), where)
-    predicted, features = study.task(target, columns)
-    source = study.source("logistic regression", [predicted, *features])
-    model = regression.logistic_regression(
-        source, target=predicted, features=features, rounds=rounds
-    )
-    return study.result(LogisticRegression, model)
+    return _LOGISTIC(data, ledger, Cost.of(epsilon, delta), where, columns, target, rounds=rounds)

@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from fractions import Fraction
 from pathlib import Path
@@ -68,7 +68,11 @@ class Ledger:
         return cls.open(path)
 
     @classmethod
-    def open(cls, ledger: "LedgerLike") -> "Ledger":
+    def open(cls, ledger: "LedgerLike", *, sheet: str | None = None) -> "Ledger":
+        """With a `sheet`, workbooks are read from that one instead of the schema's."""
+        if sheet is not None:
+            opened = cls.open(ledger)
+            return replace(opened, schema=opened.schema.model_copy(update={"sheet": sheet}))
         if isinstance(ledger, Ledger):
             return ledger
         if not isinstance(ledger, str | os.PathLike):

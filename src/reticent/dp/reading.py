@@ -10,14 +10,17 @@ import polars as pl
 from reticent.core.arrays import Codes, Floats, Mask
 from reticent.core.blocks import in_blocks
 from reticent.core.labels import MISSING, positions
+from reticent.core.randomness import random_words
 from reticent.core.text import as_text
-from reticent.dp._rows import grid_codes
+from reticent.dp._rows import find_keys, grid_codes, slotted
 from reticent.dp.columns import Bounded, Listed
 from reticent.dp.files import Cells, read_cells
 from reticent.dp.parsing import in_calendar, labels_of, numbers_of, person_codes
 from reticent.dp.schema import Schema
 from reticent.io.cells import without_missing
 from reticent.io.load import TableLike
+
+_FEW_CELLS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +82,7 @@ def coded(cells: Cells, schema: Schema, names: Sequence[str]) -> Rows:
     for name in (name for name in cells.columns if name in names):
         column, stored = schema.column(name), cells.columns[name]
         if isinstance(column, Listed):
-            codes[name] = positions(stored, column.labels.cast(pl.String))
+            codes[name] = _places(stored, column.labels)
         elif isinstance(column, Bounded):
             codes[name] = to_grid(
                 numbers_of(stored, column, schema.decimal, cells.separator), column
@@ -91,6 +94,24 @@ def coded(cells: Cells, schema: Schema, names: Sequence[str]) -> Rows:
     count = len(next(iter(cells.columns.values())))
     rows = Rows(schema, count, codes, people, labels, headers, cells.separator)
     return rows if people is None else rows.where(people != MISSING)
+
+
+def _places(cells: pl.Series, labels: pl.Series) -> Codes:
+    """As `positions`. Most cells are spelled exactly, and those are looked up as 64-bit keys."""
+    if cells.dtype != labels.dtype or len(cells) < _FEW_CELLS:
+        return positions(cells, labels.cast(pl.String))
+    if cells.dtype == pl.String or cells.has_nulls():
+        # Under a fresh seed, a text is taken for a certain other with a chance of 1 in 2**64.
+        seed = int(random_words(1)[0])
+        keys, known = (each.hash(seed).to_numpy().view(np.int64) for each in (cells, labels))
+    else:
+        keys, known = cells.to_numpy(), labels.to_numpy()
+    keys, codes = frozen(keys), np.empty(len(cells), np.int32)
+    slots = slotted(known, bits := min(len(known).bit_length() + 4, 24))
+    if sum(in_blocks(lambda at: find_keys(keys[at], slots, bits, codes[at]), len(keys))):
+        rest = np.flatnonzero(codes == MISSING)
+        codes[rest] = positions(cells.gather(rest), labels.cast(pl.String))
+    return codes
 
 
 def to_grid(numbers: Floats, column: Bounded) -> Codes:

@@ -139,6 +139,18 @@ class Request:
             return None
         return 1 + self.group_noise.exceeded(float(self.offered.delta) / self.groups_per_person)
 
+    @property
+    def headers(self) -> list[str]:
+        ends = ("", "_low", "_high")
+        return [*self.by, *(part.name + end for part in self.statistics for end in ends)]
+
+    @property
+    def blank(self) -> pl.DataFrame:
+        """A table with the answer's headers, size and labels, as far as those are public."""
+        rows = pl.int_range(0 if self.thresholded else self.public_groups, eager=True)
+        labels = {name: keys[rows % len(keys)] for name, keys in self.keys.items()}
+        return pl.DataFrame({name: labels.get(name, rows) for name in self.headers})
+
     def bounds(self, statistic: Statistic) -> Bounded:
         column = self.schema.column(statistic.column)
         if not isinstance(column, Bounded):
@@ -167,7 +179,7 @@ def request_of(schema: Schema, offered: Cost, **asked: Unpack[Asked]) -> Request
     for statistic in request.statistics:
         if statistic.column:
             request.bounds(statistic)
-    shown = [*by, *(s.name + end for s in request.statistics for end in ("", "_low", "_high"))]
+    shown = request.headers
     if clashing := {name for name in shown if shown.count(name) > 1}:
         raise InputError(f"The answer would have two columns {listed(clashing)}. Ask for less.")
     if request.thresholded and not offered.delta:

@@ -1,6 +1,7 @@
 """Keys, addresses and random streams that follow from a shared secret."""
 
 import math
+from hashlib import blake2b
 from typing import TypeAlias
 
 import numpy as np
@@ -22,7 +23,9 @@ def derive(secret: bytes, *purpose: object) -> bytes:
 
 
 def address(secret: bytes, *purpose: object) -> str:
-    return derive(secret, "address", *purpose)[:16].hex()
+    return blake2b(
+        ascii(purpose).encode(), digest_size=16, key=secret, person=b"address"
+    ).hexdigest()
 
 
 class Stream:

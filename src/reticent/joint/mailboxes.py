@@ -2,14 +2,13 @@
 
 import os
 import stat
-import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Protocol
 
 from reticent.core.errors import InputError
-from reticent.core.extras import importing
 from reticent.core.limits import MAX_JOINT_MESSAGE_BYTES
 from reticent.io.source import PathLike
 from reticent.joint.errors import RunError, oversized
@@ -40,20 +39,23 @@ class Memory:
 
     def __init__(self) -> None:
         self._messages: dict[str, bytes] = {}
-        self._changed = threading.Condition()
+        self._awaited: dict[str, SimpleQueue[None]] = {}
 
     def put(self, address: str, message: bytes) -> None:
-        with self._changed:
-            self._messages[address] = message
-            self._changed.notify_all()
+        self._messages[address] = message
+        if bell := self._awaited.get(address):
+            bell.put(None)
 
     def peek(self, address: str) -> bytes | None:
         return self._messages.get(address)
 
     def take(self, address: str, wait: float) -> bytes | None:
-        with self._changed:
-            self._changed.wait_for(lambda: address in self._messages, wait)
-            return self._messages.pop(address, None)
+        bell = self._awaited[address] = SimpleQueue()
+        if address not in self._messages:
+            with suppress(Empty):
+                bell.get(timeout=wait)
+        self._awaited.pop(address, None)
+        return self._messages.pop(address, None)
 
     def close(self) -> None:
         pass
@@ -114,8 +116,7 @@ class Folder:
 
 def open_mailbox(via: PathLike, timeout: float) -> Mailbox:
     if isinstance(via, str) and "://" in via:
-        with importing("relay", "Reaching a relay"):
-            from reticent.joint.relay_client import Relay
+        from reticent.joint.relay_client import Relay
 
         return Relay(via, timeout)
     return Folder(via)

@@ -37,6 +37,7 @@ class Holding:
     job: Job
     name: str
     data: TableLike
+    sheet: str | None = None
     pay: Callable[[], None] = lambda: None
     """Called before each noisy total, so that a learner's own refusals cost no budget."""
 
@@ -49,7 +50,7 @@ class Holding:
                 "beforehand."
             )
         unit = job.model_dump(include={"person", "one_row_per_person", "max_rows_per_person"})
-        raw = {"columns": job.variables, "missing": job.missing}
+        raw = {"columns": job.variables, "missing": job.missing, "sheet": self.sheet}
         try:
             return validated(
                 Schema, raw | (unit if job.noise else {"one_row_per_person": True}), ""
@@ -80,7 +81,7 @@ class Holding:
         return [str(code) for code in self.job.missing]
 
     def table(self, *names: str) -> Table:
-        return load(self.data, missing=self.missing, expect=names)
+        return load(self.data, missing=self.missing, sheet=self.sheet, expect=names)
 
     def records(self, variables: Sequence[Variable]) -> Records:
         """With noise, cells are clipped and people capped as for any private query."""
@@ -115,7 +116,9 @@ class Holding:
     def baskets(self) -> Baskets:
         """Baskets of the job's `items` alone, in the job's spelling."""
         job, items = self.job, pl.Series(self.job.items)
-        own = read_baskets(self.data, basket=job.basket, item=job.item, missing=self.missing)
+        own = read_baskets(
+            self.data, basket=job.basket, item=job.item, missing=self.missing, sheet=self.sheet
+        )
         places = pl.Series(positions(own.labels, items.cast(pl.String))).replace(-1, None)
         lists = as_lists(items.gather(places).gather(own.codes), own.lengths)
         return read_baskets(lists.list.drop_nulls())

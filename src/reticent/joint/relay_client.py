@@ -1,14 +1,18 @@
 """A relay as a mailbox. Every connection goes outwards, to the address that the user named."""
 
+import threading
 import time
-
-import httpx
+from collections import defaultdict
+from functools import partial
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from urllib.parse import quote, urlsplit
 
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_JOINT_MESSAGE_BYTES
 from reticent.joint.errors import RunError, oversized
 from reticent.joint.mailboxes import pause
 
+_KINDS = {"http": HTTPConnection, "https": HTTPSConnection}
 _BUSY = (429, 502, 503, 504, 507)
 _LONGEST_WAIT = 20.0
 # A mistyped address should not cost the whole timeout.
@@ -18,18 +22,20 @@ _FIRST_CONTACT = 10.0
 class Relay:
     def __init__(self, url: str, timeout: float) -> None:
         try:
-            base = httpx.URL(url)
-        except httpx.InvalidURL:
-            base = httpx.URL()
-        if base.scheme not in ("http", "https") or not base.host or (base.port or 0) >= 2**16:
+            parts = urlsplit(url)
+            kind, host = _KINDS[parts.scheme], (parts.hostname or "").encode("idna").decode()
+            connection = partial(
+                kind, host, parts.port or kind.default_port, timeout=_FIRST_CONTACT
+            )
+            usable = connection().host and "@" not in parts.netloc
+        except (KeyError, ValueError, HTTPException):
+            usable = False
+        if not usable:
             raise InputError("A relay's address looks like http://HOST:PORT or https://HOST.")
+        self._base = quote(parts.path.rstrip("/"), "/%")
         self._timeout, self._patience = timeout, min(timeout, _FIRST_CONTACT)
-        self._client = httpx.Client(
-            base_url=base,
-            trust_env=False,
-            timeout=httpx.Timeout(timeout + _LONGEST_WAIT, connect=_FIRST_CONTACT),
-            headers={"accept-encoding": "identity"},
-        )
+        # Signs of life go out on a thread of their own, while the party waits for a message.
+        self._connections: dict[int, HTTPConnection] = defaultdict(connection)
 
     def put(self, address: str, message: bytes) -> None:
         self._ask("PUT", address, message)
@@ -41,35 +47,47 @@ class Relay:
         return self._ask("DELETE", f"{address}?wait={min(wait, _LONGEST_WAIT):.3f}")
 
     def close(self) -> None:
-        self._client.close()
+        for connection in self._connections.values():
+            connection.close()
 
     def _ask(self, method: str, path: str, body: bytes | None = None) -> bytes | None:
-        start = time.monotonic()
+        start, connection = time.monotonic(), self._connections[threading.get_ident()]
         while True:
             try:
-                with self._client.stream(method, f"v1/{path}", content=body) as reply:
-                    if reply.status_code in (200, 204):
-                        self._patience = self._timeout
-                        return _body(reply) or None
-                    if reply.status_code not in _BUSY:
-                        raise RunError(
-                            f"The relay answered with status {reply.status_code}. Check that the "
-                            "address is that of `reticent joint relay`."
-                        )
-                    fault = f"is busy or full (status {reply.status_code})"
-            except httpx.TransportError as error:
-                fault = f"cannot be reached ({error or type(error).__name__})"
+                status, message = self._exchange(connection, method, path, body)
+                if status in (200, 204):
+                    self._patience = self._timeout
+                    return message or None
+                if status not in _BUSY:
+                    raise RunError(
+                        f"The relay answered with status {status}. Check that the address is that "
+                        "of `reticent joint relay`."
+                    )
+                fault = f"is busy or full (status {status})"
+            except (OSError, HTTPException) as error:
+                fault = (
+                    f"cannot be reached ({getattr(error, 'strerror', 0) or type(error).__name__})"
+                )
             if (waited := time.monotonic() - start) >= self._patience:
                 # Taking leave of the others must not wait all over again.
                 self._patience = 0
                 raise RunError(f"The relay {fault}. Check its address and that it is running.")
             pause(waited + 0.2)
 
-
-def _body(reply: httpx.Response) -> bytes:
-    pieces, size = [], 0
-    for piece in reply.iter_raw():
-        if (size := size + len(piece)) > MAX_JOINT_MESSAGE_BYTES:
-            raise oversized()
-        pieces.append(piece)
-    return b"".join(pieces)
+    def _exchange(
+        self, connection: HTTPConnection, method: str, path: str, body: bytes | None
+    ) -> tuple[int, bytes]:
+        try:
+            if connection.sock is None:
+                connection.connect()
+                connection.sock.settimeout(self._timeout + _LONGEST_WAIT)  # type: ignore[attr-defined]
+            connection.request(method, f"{self._base}/v1/{path}", body)
+            with connection.getresponse() as reply:
+                message = reply.read(MAX_JOINT_MESSAGE_BYTES + 1)
+                if len(message) > MAX_JOINT_MESSAGE_BYTES:
+                    raise oversized()
+                return reply.status, message
+        except BaseException:
+            # An exchange that was cut short leaves the connection out of step.
+            connection.close()
+            raise

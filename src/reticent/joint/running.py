@@ -30,6 +30,7 @@ def run(
     via: PathLike,
     timeout: float = TIMEOUT,
     ledger: LedgerLike | None = None,
+    sheet: str | None = None,
 ) -> JointResult:
     """Take part in a job. The data is read and checked before anyone is contacted.
 
@@ -40,6 +41,7 @@ def run(
         via: A shared folder, or a relay's URL.
         timeout: The seconds to wait for a party that has not come or has fallen silent.
         ledger: For a job with noise, a budget of this party's to charge.
+        sheet: The sheet to read, if the data is a workbook.
     """
     job, identity = Job.read(job), Identity.read(identity)
     task, name = task_of(job), job.name_of(identity)
@@ -48,7 +50,7 @@ def run(
     if name != job.dealer and data is None:
         raise InputError(f"{name!r} is a party with data. Name its file, with --data.")
     pay = _payment(job, ledger)
-    play = _dealing if data is None else task.prepare(Holding(job, name, data, pay))
+    play = _dealing if data is None else task.prepare(Holding(job, name, data, sheet, pay))
     with progress(job.name) as show:
         show("waiting for the other parties")
         with connect(job, identity=identity, via=via, timeout=timeout) as party:
@@ -56,17 +58,18 @@ def run(
             return _played(job, task, play, party)
 
 
-def trial(job: JobLike, data: Mapping[str, TableLike]) -> JointResult:
+def trial(job: JobLike, data: Mapping[str, TableLike], *, sheet: str | None = None) -> JointResult:
     """Play every party in this process, on made-up data. The job's keys may be empty.
 
     Args:
         job: A job file, or a dict with the same keys.
         data: The table or baskets of each party but the dealer.
+        sheet: The sheet to read from each workbook.
     """
     read = Job.read(job)
     task = task_of(read)
     require_holders(read, data, "The data")
-    plays = {name: task.prepare(Holding(read, name, data[name])) for name in read.holders}
+    plays = {name: task.prepare(Holding(read, name, data[name], sheet)) for name in read.holders}
     results = in_threads(read, lambda party: _played(read, task, plays[party.name], party))
     return results[read.holders[0]]
 

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import polars as pl
 
 from reticent.core.arguments import require_choice
+from reticent.core.guarantee import Guarantee
 from reticent.core.progress import progress
 from reticent.core.result import Result
 from reticent.dp.ledger import LedgerLike
@@ -32,17 +33,19 @@ _REPORT = "report.html"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SharedSynthetic(Result):
-    """What was written. `table` is the shared rows; `evaluation` is for the holder alone."""
+    """Synthetic rows on disk. Only the folder `share` may leave; `evaluation` is internal."""
 
     table: pl.DataFrame
     synthetic: Synthetic
     evaluation: Evaluation
-    folder: Path
+    guarantee: Guarantee
+    share: Path
+    report: Path
 
     def summary(self) -> str:
         return (
-            f"{self.synthetic.summary()}\nMay be shared: {self.folder / SHARE}\n"
-            f"Read first, and keep internal: {self.folder / INTERNAL / _REPORT}"
+            f"{self.synthetic.summary()}\nMay be shared: {self.share}\n"
+            f"Read first, and keep internal: {self.report}"
         )
 
 
@@ -93,7 +96,8 @@ def share_synthetic(
         page = report(synthetic, evaluation, request.ledger.statement())
         (stage.internal / _REPORT).write_text(page, "utf-8")
         write_manifest(stage, _JOB, _facts(synthetic, evaluation) | public)
-    return SharedSynthetic(synthetic.table, synthetic, evaluation, folder)
+    places = folder / SHARE, folder / INTERNAL / _REPORT
+    return SharedSynthetic(synthetic.table, synthetic, evaluation, synthetic.guarantee, *places)
 
 
 def _facts(synthetic: Synthetic, evaluation: Evaluation) -> dict[str, Any]:

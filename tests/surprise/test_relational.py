@@ -1,5 +1,6 @@
 """Relational patterns."""
 
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -12,9 +13,12 @@ from scipy.special import expit
 import reticent as rt
 from reticent.surprise.relational.database import Database, Relationship
 from reticent.surprise.relational.enumeration import Enumeration, members
+from reticent.surprise.relational.model import most_information
+from reticent.surprise.relational.stars import star_patterns
 
 SCHEMAS = [
     [(0, 1)],
+    [(0, 1), (1, 2)],
     [(0, 1), (1, 2), (2, 3)],
     [(0, 1), (1, 2), (0, 2)],
     [(0, 1, 2)],
@@ -66,6 +70,10 @@ def test_enumeration_equals_brute_force(schema, seed, least):
     assert {frozenset(members(bits).tolist()) for bits in found} == wanted
     greedy, _ = Enumeration(database, fewest).maximal(1)
     assert greedy <= found
+    sets = star_patterns(database, fewest, 1e9)
+    assert (sets is not None) == (schema in SCHEMAS[:2])
+    if sets is not None:
+        assert {frozenset(s) for s in sets if (s // size == 1).sum() >= least} == wanted
 
 
 def table(planted, shape, density, seed):
@@ -79,13 +87,16 @@ def named(**counts):
     return tuple([f"{name}{at}" for at in range(count)] for name, count in counts.items())
 
 
-@pytest.mark.parametrize("effort", [1, 0.002])
+@pytest.mark.parametrize("effort", [1, 0.001])
 def test_a_planted_pattern_is_found_until_it_is_known(effort, tmp_path):
     data = table((8, 5), {"a": 60, "b": 40}, 0.06, 0)
     options = {"linked": [(table((8, 4), {"a": 60, "c": 30}, 0.06, 1), ["a", "c"])], "top": 1}
     found = rt.surprise.relational_patterns(data, effort=effort, **options)
     assert found.table.row(0)[:3] == named(a=8, b=5, c=4)
     assert found.exhaustive == (effort == 1)
+    prior, (pattern,) = replace(found.beliefs, known=()), found.patterns
+    bound = most_information(prior, [np.concatenate(pattern.members)])
+    assert bound == pytest.approx([prior.information(pattern)])
     found.beliefs.save(tmp_path / "told.json")
     told = rt.surprise.Beliefs.read(tmp_path / "told.json")
     again = rt.surprise.relational_patterns(data, beliefs=told, **options).table

@@ -10,8 +10,9 @@ from scipy.optimize import minimize
 from sklearn.neighbors import NearestNeighbors
 
 import reticent as rt
+from reticent.surprise.views import descent
 from reticent.surprise.views.similarity import smoothness
-from reticent.surprise.views.tsne import affinities, gradient
+from reticent.surprise.views.tsne import affinities
 
 
 @pytest.fixture(scope="module")
@@ -93,19 +94,25 @@ def test_tsne_shows_clusters_until_they_are_known(data):
     assert view.plot(colour="small").svg()
 
 
-def test_the_gradient_of_tsne_is_the_slope_of_its_divergence():
+@pytest.mark.parametrize(
+    ("count", "angle", "error"), [(20, 0, 1e-5), (900, 0, 1e-5), (900, 0.4, 0.03)]
+)
+def test_the_gradient_of_tsne_is_the_slope_of_its_divergence(monkeypatch, count, angle, error):
+    monkeypatch.setattr(descent, "_ANGLE", angle)
     random = np.random.default_rng(0)
-    pairs = affinities(random.normal(size=(20, 3)), np.arange(20) % 2, 5)
-    places, nudge = random.normal(size=(2, 2, 20))
+    pairs = affinities(random.normal(size=(count, 3)), np.arange(count) % 2, 5)
+    pairs.indptr, pairs.indices = pairs.indptr.astype(np.int64), pairs.indices.astype(np.int64)
+    places = 5 * random.normal(size=(count, 2))
 
     def divergence(moved):
-        near = 1 / (1 + np.square(moved[:, :, None] - moved[:, None]).sum(axis=0)) - np.eye(20)
-        return -pairs.data @ np.log(near[pairs.coords] / near.sum())
+        near = 1 / (1 + np.square(moved[:, None] - moved).sum(axis=2)) - np.eye(count)
+        return -pairs.data @ np.log(near[pairs.tocoo().coords] / near.sum())
 
     with ThreadPoolExecutor(1) as threads:
-        ours = (gradient(pairs, places, 1, threads) * nudge).sum()
-    slope = (divergence(places + 1e-6 * nudge) - divergence(places - 1e-6 * nudge)) / 2e-6
-    assert ours == pytest.approx(slope, rel=1e-5)
+        ours = descent.gradient(pairs, places, descent.tree_order(places), 1, threads)
+    nudge = ours / np.abs(ours).max() + random.normal(0, 0.1, places.shape)
+    slope = (divergence(places + 1e-5 * nudge) - divergence(places - 1e-5 * nudge)) / 2e-5
+    assert (ours * nudge).sum() == pytest.approx(slope, rel=error)
 
 
 @pytest.mark.parametrize(

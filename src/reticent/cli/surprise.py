@@ -112,6 +112,8 @@ def communities(
     kind: Literal["dense", "sparse", "both"] = "dense",
     max_size: int = 500,
     directed: bool | None = None,
+    missing: Missing = (),
+    sheet: Sheet = None,
     beliefs: Beliefs = None,
     save_beliefs: SaveBeliefs = None,
     figure: Figure = None,
@@ -147,10 +149,10 @@ def communities(
     """
 
     def find(earlier: Any) -> Any:
+        graph = surprise.read_graph(data, directed=directed, missing=missing, sheet=sheet)
         return surprise.communities(
-            data, top=top, prior=prior, blocks=blocks, assortative=assortative,
+            graph, top=top, prior=prior, blocks=blocks, assortative=assortative,
             known=name_lists(known), beliefs=earlier, kind=kind, max_size=max_size,
-            directed=directed,
         )  # fmt: skip
 
     _run(find, data, beliefs, save_beliefs, figure, output, force)

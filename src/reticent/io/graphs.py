@@ -13,14 +13,11 @@ import polars as pl
 from reticent.core.arrays import Ints
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_GML_DEPTH
-from reticent.core.text import folded_name
-from reticent.io.records import SEPARATORS, lines_of
-from reticent.io.rows import read_rows
-from reticent.io.source import PathLike, existing_file, file_kind, utf8_blocks
+from reticent.io.edge_lists import content_lines, read_edges, text_of
+from reticent.io.source import PathLike, existing_file
 
 _Record: TypeAlias = list[tuple[str, Any]]
 _GML_TOKEN = re.compile(r'"[^"]*"|#[^\n]*|[\[\]]|[^\s\[\]"]+|"')
-_HEADER = re.compile(r"(source|from|src|target|to|dst|node|id|vertex) ?(node)? ?(id)? ?[12ab]?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +34,29 @@ class Network:
         return self.edges.select("source", "target").to_numpy(order="c")
 
 
-def read_network(path: PathLike) -> Network:
+def read_network(path: PathLike, sheet: str | None = None) -> Network:
     """Read GML, or a list with one edge a row: two nodes and perhaps a weight."""
     file = existing_file(path)
     if ".gml" in file.name.lower():
         return _gml_network(file)
-    edges = _edge_list(file)
-    ends = _typed(pl.concat([edges["source"], edges["target"]]).alias("id"))
-    ids = ends.unique().sort()
-    source, target = ids.search_sorted(ends).cast(pl.Int64).to_numpy().reshape(2, -1)
-    return Network(ids.to_frame(), edges.with_columns(source=source, target=target))
+    edges = read_edges(file, sheet)
+    network = network_of(_typed(pl.concat([edges["source"], edges["target"]]).alias("id")))
+    return Network(network.nodes, edges.with_columns(network.edges))
+
+
+def network_of(ends: pl.Series) -> Network:
+    """From all the sources and then all the targets, as 64-bit whole numbers or as texts."""
+    numbers = ends.to_numpy() if ends.dtype == pl.Int64 and len(ends) else np.array([-1])
+    if numbers.min() >= 0 and numbers.max() < 4 * len(ends):
+        used = np.zeros(numbers.max() + 1, np.bool_)
+        used[numbers] = True
+        ids, rows = pl.Series(np.flatnonzero(used)), (used.cumsum() - 1)[numbers]
+    else:
+        ids = ends.unique().sort()
+        places = pl.int_range(len(ids), eager=True)
+        rows = ends.replace_strict(ids, places, return_dtype=pl.Int64).to_numpy()
+    source, target = rows.reshape(2, -1)
+    return Network(ids.to_frame("id"), pl.DataFrame({"source": source, "target": target}))
 
 
 def read_graphs(folder: PathLike) -> pl.DataFrame:
@@ -68,7 +78,7 @@ def read_graphs(folder: PathLike) -> pl.DataFrame:
     def labels(name: str, count: int) -> pl.Series:
         if not part(name).exists():
             return pl.zeros(count, pl.Int64, eager=True)
-        if len(lines := _lines(part(name))["text"]) != count:
+        if len(lines := content_lines(part(name))["text"]) != count:
             raise InputError(
                 f"{part(name).name} has {len(lines):,} rows where the other files need "
                 f"{count:,}. Copy the data set again."
@@ -126,19 +136,6 @@ def graph_table(graphs: Iterable[tuple[Sequence[Any], Iterable[Sequence[Any]]]])
         ) from None
 
 
-def _text(path: Path) -> str:
-    return b"".join(utf8_blocks(existing_file(path))).decode()
-
-
-def _lines(path: Path) -> pl.DataFrame:
-    """The `row` and `text` of the lines that are neither empty nor a comment."""
-    text = pl.Series("text", lines_of(_text(path)), pl.String).str.strip_chars()
-    lines = text.to_frame().with_row_index("row", 1).filter(text.str.contains(r"^[^#%]"))
-    if lines.is_empty():
-        raise InputError(f"{path.name} has no rows. Save or export it again.")
-    return lines
-
-
 def _typed(text: pl.Series) -> pl.Series:
     """Numbers if nothing is lost by it: the id `007` stays text."""
     if (whole := text.cast(pl.Int64, strict=False)).cast(pl.String).equals(text):
@@ -150,7 +147,7 @@ def _typed(text: pl.Series) -> pl.Series:
 
 def _whole_numbers(path: Path, width: int, most: int | None) -> Ints:
     """Rows of numbers that count from 1, made to count from 0."""
-    rows, text = _lines(path)
+    rows, text = content_lines(path)
     most = most or len(text)
     cells = text.str.extract_groups("^" + r"[,;\s]+".join(["([0-9]+)"] * width) + "$")
     numbers = cells.struct.unnest().cast(pl.Int64, strict=False).fill_null(0).to_numpy()
@@ -162,45 +159,8 @@ def _whole_numbers(path: Path, width: int, most: int | None) -> Ints:
     return np.asarray(numbers - 1)
 
 
-def _edge_list(file: Path) -> pl.DataFrame:
-    lines = None if file_kind(file) == "workbook" else _lines(file)
-    marks = [mark for mark in SEPARATORS if mark != "\t"]
-    if lines is None or lines["text"].str.contains_any([*marks, '"']).any():
-        listed = [row for row in read_rows(file) if not row[1][0].startswith(("#", "%"))]
-        rows = pl.Series([number for number, _ in listed])
-        cells = pl.Series([cells for _, cells in listed], dtype=pl.List(pl.String))
-    else:
-        rows, text = lines
-        tabbed = text.str.contains("\t").all()
-        cells = text.str.extract_all(r"\S(?:[^\t]*\S)?" if tabbed else r"\S+")
-    names = ["source", "target", "weight"]
-    edges = pl.DataFrame({n: cells.list.get(j, null_on_oob=True) for j, n in enumerate(names)})
-    edges = edges.with_columns(pl.all().replace("", None), row=rows, width=cells.list.len())
-    if edges.height and _has_header(edges):
-        edges = edges.slice(1)
-    weighted = edges["weight"].count() > 0
-    weight = pl.col("weight").str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    edges = edges.with_columns(weight)
-    used = names[: 2 + weighted]
-    wrong = edges.filter(pl.any_horizontal(pl.col(used).is_null(), pl.col("width") > 3))
-    if wrong.height:
-        raise InputError(
-            f"{file.name}, row {wrong['row'][0]} is not an edge. Every row must hold two nodes, "
-            "or every row two nodes and a number."
-        )
-    return edges.select(used)
-
-
-def _has_header(edges: pl.DataFrame) -> bool:
-    ends = edges.select("source", "target").fill_null("")
-    if all(_HEADER.fullmatch(folded_name(cell)) for cell in ends.row(0)):
-        return True
-    numeric = ends.select(pl.all().str.contains(r"^[0-9]+$")).to_numpy()
-    return len(numeric) > 1 and bool(numeric[1:].all() and not numeric[0].any())
-
-
 def _gml_network(file: Path) -> Network:
-    graph = dict(_gml_record(_text(file), file.name)).get("graph")
+    graph = dict(_gml_record(text_of(file), file.name)).get("graph")
     if not isinstance(graph, list):
         raise InputError(f"{file.name} has no `graph [ ... ]`, so it is not GML.")
 

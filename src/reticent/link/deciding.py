@@ -1,4 +1,4 @@
-"""Which records of two files, or of one, are the same person."""
+"""Which records of two files are the same person."""
 
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
@@ -9,11 +9,11 @@ import polars as pl
 from reticent.core.arrays import Floats, Ints
 from reticent.core.bits import Words
 from reticent.link._search import first_free
-from reticent.link.decoys import Decoys, chance_of_duplicate, cut_by_decoys
+from reticent.link.decoys import Decoys, cut_by_decoys
 from reticent.link.encodings import Encodings
 from reticent.link.margins import Standing, margins, standings
 from reticent.link.neighbours import Nearest, Pairs, from_blocks
-from reticent.link.weights import TELLING_FIELDS, Weights, are_two_people, duplicate_chances
+from reticent.link.weights import Weights, are_two_people
 
 _FEWEST_CANDIDATES, _CANDIDATE_PAIRS = 4, 10**6
 _DECOYS = 5000
@@ -51,8 +51,8 @@ def between(
         rights, lefts, scores = turned.links
         return turned._replace(links=Pairs(lefts, rights, scores))
     if left.level == "exact":
-        return _equal(left, right, exclusive)
-    pairs, blocked = _candidates(left, right, blocking, search)
+        return equal_digests(left, right, exclusive)
+    pairs, blocked = candidates(left, right, blocking, search)
     evidence, decoys = _evidence(left, right, pairs, exclusive, by_score=least is not None)
     order = np.argsort(-evidence, kind="stable")
     queries = pairs.queries[order]
@@ -64,7 +64,7 @@ def between(
         decoys,
         len(left),
         len(right),
-        None if least is None else int(_reach(evidence[order], least).sum()),
+        None if least is None else int(reaching_score(evidence[order], least).sum()),
         exclusive=exclusive,
         log_ratios=least is None and left.level == "field",
     )
@@ -72,38 +72,12 @@ def between(
     return Decision(links, rejected, cut.false, cut.missed, blocked)
 
 
-def within(file: Encodings, blocking: bool | None, least: float | None) -> Decision:
-    if file.level == "exact":
-        pairs = _equal(file, file, exclusive=False).links
-        return Decision(pairs.take(pairs.queries != pairs.references), np.zeros(0), 0, 0)
-    pairs, blocked = _candidates(file, file, blocking)
-    pairs = pairs.take(pairs.queries != pairs.references)
-    ends = np.minimum(*pairs[:2]), np.maximum(*pairs[:2])
-    standing, _ = standings(file, file)
-    evidence = margins(pairs, standing)
-    best = _best_of_each(pairs.queries, evidence)
-    chances = chance_of_duplicate(best[: 10 * _DECOYS], evidence)
-    if file.level == "field" and len(file.kinds) >= TELLING_FIELDS:
-        # Many copies of a record make its values look common, so weights alone would part them.
-        chances = np.maximum(
-            duplicate_chances(file, pairs, standing), chances * (pairs.scores == 1)
-        )
-    once = np.zeros(len(evidence), np.bool_)
-    once[np.unique(ends[0] * len(file) + ends[1], return_index=True)[1]] = True
-    linked = chances > 0.5 if least is None else _reach(pairs.scores, least)
-    first = np.diff(pairs.queries, prepend=-1) > 0
-    order = np.flatnonzero(linked & once)
-    links = Pairs(*ends, pairs.scores).take(order[np.argsort(-evidence[order], kind="stable")])
-    false, missed = (1 - chances[order]).sum(), chances[once & first & ~linked].sum()
-    return Decision(links, pairs.scores[once & first & ~linked], false, missed, blocked)
-
-
-def _reach(scores: Floats, least: float) -> np.ndarray:
+def reaching_score(scores: Floats, least: float) -> np.ndarray:
     """Scores are rounded down at the thirtieth bit, which must not lose one that equals `least`."""
     return scores >= least - 2**-30
 
 
-def _candidates(
+def candidates(
     left: Encodings, right: Encodings, blocking: bool | None, search: Search = from_blocks
 ) -> tuple[Pairs, bool]:
     if blocking is None:
@@ -142,7 +116,7 @@ def _evidence(
         evidence, assumed = margins(pairs, ours, theirs), _ASSUMED_MARGINS
         measured = [margins(found, standing) for _, standing, found in decoys]
     return evidence, [
-        Decoys(np.append(_best_of_each(found.queries, values), assumed), len(right) / len(file))
+        Decoys(np.append(best_of_each(found.queries, values), assumed), len(right) / len(file))
         for (file, _, found), values in zip(decoys, measured, strict=True)
     ]
 
@@ -154,11 +128,11 @@ def _decoy_pairs(file: Encodings, standing: Standing) -> Pairs:
     return found.take(are_two_people(file, found, standing))
 
 
-def _best_of_each(queries: Ints, evidence: Floats) -> Floats:
+def best_of_each(queries: Ints, evidence: Floats) -> Floats:
     return np.maximum.reduceat(evidence, np.flatnonzero(np.diff(queries, prepend=-1)))
 
 
-def _equal(left: Encodings, right: Encodings, exclusive: bool) -> Decision:
+def equal_digests(left: Encodings, right: Encodings, exclusive: bool) -> Decision:
     """Records with one digest pair off in the order of their tokens."""
 
     def numbered(file: Encodings) -> pl.DataFrame:

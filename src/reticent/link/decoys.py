@@ -12,6 +12,7 @@ import numpy as np
 from reticent.core.arrays import Floats
 
 _ROUNDS = 20
+_BANDS, _SLOWEST_FALL = 4, 0.7
 _COMMONPLACE = 0.75
 """Evidence that does not beat this share of the decoys is never enough."""
 
@@ -73,28 +74,21 @@ def cut_by_decoys(
         halfway = (cuts[links] + np.log(unpartnered / (partners + 1))) / 2
         links = min(links, int((evidence >= halfway).sum()))
     wrong = min(float(false[links]), links)
-    return Cut(links, wrong, max(partners - (links - wrong), 0))
+    unseen = below_the_cut(evidence[:links], np.diff(false[: links + 1]))
+    missed = min(max(partners - (links - wrong), unseen), queries - (links - wrong))
+    return Cut(links, wrong, missed)
 
 
-def chance_of_duplicate(best: Floats, margins: Floats) -> Floats:
-    """Within one file there are no decoys, so fit a mixture to each record's best margin.
+def below_the_cut(evidence: Floats, false: Floats) -> float:
+    """About how many true pairs are weaker than the links, given each link's chance to be false.
 
-    Its parts are strangers, near misses such as housemates, and duplicates with and without
-    errors. Each part's mean is held to its own range, so that none stands in for an absent one.
+    They are lost among strangers, so they cannot be counted. The links of the two weakest bands
+    show how fast true pairs thin out, and that is carried on downwards.
     """
-    low, high = np.array([[-0.2, 0.3, 0.7, 0.9], [0.25, 0.5, 0.85, 1]])
-    means, spreads, shares = (low + high) / 2, np.full(4, 0.1), np.full(4, 1 / 4)
-    start, prior = means, 2
-
-    def parts(values: Floats) -> Floats:
-        apart = (values.clip(means[0], means[-1])[:, None] - means) / spreads
-        density = shares / spreads * np.exp(-(apart**2) / 2)
-        return np.asarray(density / density.sum(axis=1, keepdims=True))
-
-    for _ in range(5 * _ROUNDS):
-        weights = parts(best)
-        sizes = weights.sum(axis=0) + prior
-        means = ((best @ weights + prior * start) / sizes).clip(low, high)
-        squares = (weights * (best[:, None] - means) ** 2).sum(axis=0) + prior * 0.1**2
-        spreads, shares = np.sqrt(squares / sizes).clip(0.05, 0.1), sizes / sizes.sum()
-    return np.asarray(parts(margins)[:, 2:].sum(axis=1))
+    low, middle = np.quantile(evidence, [0, 0.5]) if len(evidence) else (0, 0)
+    if low == middle:
+        return 0
+    bands = (_BANDS * (evidence - low) / (middle - low)).clip(max=2).astype(np.int64)
+    weakest, following = np.bincount(bands, 1 - false, 3)[:2].clip(0)
+    ratio = min(weakest / (following + _BANDS), _SLOWEST_FALL)
+    return float(weakest * ratio / (1 - ratio))

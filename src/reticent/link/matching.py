@@ -16,7 +16,8 @@ from reticent.core.limits import MAX_LINK_HOLDERS, MAX_SCREEN_HITS
 from reticent.core.result import Result
 from reticent.engine.choosing import refuse
 from reticent.engine.sessions import SparkLike, spark_session
-from reticent.link.deciding import Decision, between, within
+from reticent.link.deciding import Decision, between
+from reticent.link.duplicates import groups_of, within
 from reticent.link.encodings import Encodings, require_comparable
 from reticent.link.holder import EncodingsLike, encodings_of
 from reticent.link.neighbours import Pairs, from_blocks
@@ -39,8 +40,8 @@ class Links(Result):
     false_links: float
     """An estimate of how many pairs are two people."""
     missed_links: float
-    """An estimate of the true pairs left out. It cannot count those that look like strangers, and
-    is NaN for exact digests."""
+    """A rough estimate of the true pairs left out: it can be several times too high or too low.
+    NaN for exact digests."""
     rejected_scores: Floats
     """The scores of the best pairs that were not linked."""
     blocked: bool
@@ -51,8 +52,9 @@ class Links(Result):
         if math.isnan(self.missed_links):
             return f"{found} Exact digests miss every pair with a typing error or an empty field."
         return (
-            f"{found} Estimated: about {self.false_links:,.0f} false and {self.missed_links:,.0f} "
-            "missed, not counting true pairs that look like strangers or housemates."
+            f"{found} Estimated: about {self.false_links:,.0f} false, and very roughly "
+            f"{self.missed_links:,.0f} missed.\nTrue pairs that look like strangers cannot be "
+            "counted, so several times as many may be missed."
         )
 
     def plot(self) -> "Chart":
@@ -67,7 +69,7 @@ class Links(Result):
         colours = [MUTED, PALETTE[0]]
         axes.hist(scores, 50, range=(lowest, 1), stacked=True, color=colours, label=labels)
         axes.legend(frameon=False)
-        axes.set_title(self.summary().partition(", not")[0], fontsize=10, loc="left")
+        axes.set_title(self.summary().partition("\n")[0], fontsize=10, loc="left")
         return chart
 
 
@@ -140,14 +142,9 @@ def deduplicate(
     encodings: EncodingsLike, *, min_score: float | None = None, blocking: bool | None = None
 ) -> Links:
     """Find the records of one file that are the same person. The options are those of `match`."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     (file,) = _checked([encodings], min_score, blocking)
     decision = within(file, blocking, min_score)
-    first, second, _ = decision.links
-    graph = coo_array((np.ones(len(first)), (first, second)), shape=(len(file), len(file)))
-    groups = _numbered(connected_components(graph, directed=False)[1][first])
+    groups = _numbered(groups_of(decision.links, len(file))[decision.links.queries])
     return _links(_table(file, file, decision.links).with_columns(groups), [decision])
 
 

@@ -142,16 +142,6 @@ class Weights:
             self._if_true = _shares(np.maximum(counts - scale * false_counts, 0), _IF_TRUE)
 
 
-def duplicate_chances(file: Encodings, pairs: Pairs, standing: Standing) -> Floats:
-    """For pairs within one file, under the number of copies a record that explains them best."""
-    ratios = np.exp(Weights(file, file, standing).of(pairs, file, file)) / len(file)
-    copies = 1.0
-    for _ in range(3 * _ROUNDS):
-        chances: Floats = copies * ratios / (copies * ratios + 1)
-        copies = (chances.sum() + 1) / len(file)
-    return chances
-
-
 def are_two_people(file: Encodings, pairs: Pairs, standing: Standing) -> Mask:
     """Which pairs within a file are not a duplicate, and so show what strangers look like."""
     apart: Mask = margins(pairs, standing) < DUPLICATE

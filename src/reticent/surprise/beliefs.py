@@ -92,7 +92,7 @@ def positions(name: str, given: Any, count: int) -> Any:
     whole = places.ndim == 1 and places.size and places.dtype.kind in "iu"
     if not whole or places.min() < 0 or places.max() >= count:
         raise InputError(f"{name} must be one or more positions from 0 to {count - 1:,}.")
-    return np.unique(places).astype(np.int64)
+    return (places if (places[1:] > places[:-1]).all() else np.unique(places)).astype(np.int64)
 
 
 def _digest(body: object) -> str:

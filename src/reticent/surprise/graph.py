@@ -9,12 +9,14 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
+from reticent.core.arguments import names
 from reticent.core.arrays import Ints
 from reticent.core.errors import InputError, listed
 from reticent.core.table import Table
 from reticent.core.text import as_text
 from reticent.io.baskets import is_table
-from reticent.io.graphs import Network, read_network
+from reticent.io.cells import is_missing
+from reticent.io.graphs import Network, network_of, read_network
 from reticent.io.lists import flattened
 from reticent.io.load import TableLike, load
 
@@ -58,11 +60,13 @@ class Graph:
 
     def find(self, nodes: Iterable[Node]) -> Ints:
         """The positions of nodes that are named by their ids, or all by their labels."""
-        given = pl.Series(nodes) if isinstance(nodes, np.ndarray) else flattened([nodes])[1]
+        given = (
+            pl.Series(nodes) if isinstance(nodes, np.ndarray | pl.Series) else flattened([nodes])[1]
+        )
         wanted, absent = as_text(given), given
         for name in ("id", "label"):
-            if name in self.nodes.schema and (names := as_text(self.nodes[name])).is_unique().all():
-                found = wanted.replace_strict(names, np.arange(len(self)), default=None)
+            if name in self.nodes.schema and (texts := as_text(self.nodes[name])).is_unique().all():
+                found = wanted.replace_strict(texts, np.arange(len(self)), default=None)
                 if not found.has_nulls():
                     return found.cast(pl.Int64).to_numpy(writable=True)
                 absent = min(absent, given.filter(found.is_null()), key=len)
@@ -96,30 +100,46 @@ class Graph:
 GraphLike: TypeAlias = Graph | Network | TableLike | Iterable[Sequence[Node]]
 
 
-def read_graph(graph: GraphLike, *, directed: bool | None = None) -> Graph:
+def read_graph(
+    graph: GraphLike,
+    *,
+    directed: bool | None = None,
+    missing: Sequence[str] = (),
+    sheet: str | None = None,
+) -> Graph:
     """Bring in a network, for example to mine it several times.
 
     Args:
         graph: A GML file or edge list, pairs of nodes, or a table with a row per edge: its
             columns `source` and `target`, or else its first two.
         directed: Whether an edge leads one way. By default only if a GML file says so.
+        missing: Codes that stand for no node. Edges that end in one are left out.
+        sheet: The sheet of a workbook to read.
     """
     if isinstance(graph, Graph):
         if directed not in (None, graph.directed):
             raise InputError("This graph is read already. To change `directed`, read it again.")
         return graph
     if isinstance(graph, str | os.PathLike) and not os.fspath(graph).lower().endswith(".parquet"):
-        graph = read_network(graph)
+        graph = read_network(graph, sheet)
     network = graph if isinstance(graph, Network) else _network(graph)
     directed = network.directed if directed is None else bool(directed)
-    pairs = network.pairs
-    if not len(pairs := pairs[pairs[:, 0] != pairs[:, 1]]):
+    nodes, (sources, targets) = network.nodes, network.edges.select("source", "target").to_numpy().T
+    kept = sources != targets
+    if codes := names(missing):
+        real = ~is_missing(as_text(nodes["id"]), codes).to_numpy()
+        kept &= real[sources] & real[targets]
+        nodes, (sources, targets) = nodes.filter(real), (real.cumsum() - 1)[[sources, targets]]
+    if not kept.any():
         raise InputError("The graph has no edge between two different nodes.")
-    if not directed:
-        pairs = np.concatenate([pairs, pairs[:, ::-1]])
-    shape = (network.nodes.height,) * 2
-    adjacency = csr_array((np.ones(len(pairs), np.bool_), tuple(pairs.T)), shape)
-    return Graph(network.nodes, adjacency.astype(np.int64), directed)
+    # Sorting one number for each edge is twice as quick as SciPy's way to the same matrix.
+    ways = [(sources, targets), (targets, sources)][: 1 if directed else 2]
+    keys = np.concatenate([(start << 32 | end)[kept] for start, end in ways])
+    keys.sort()
+    keys = keys[np.append(True, keys[1:] != keys[:-1])]
+    starts = np.searchsorted(keys, np.arange(nodes.height + 1) << 32)
+    parts = np.ones(len(keys), np.int64), keys & 2**32 - 1, starts
+    return Graph(nodes, csr_array(parts, (nodes.height,) * 2), directed)
 
 
 def _network(edges: Any) -> Network:
@@ -136,6 +156,4 @@ def _network(edges: Any) -> Network:
         raise InputError("Every edge must be two nodes, as in [(1, 2), (2, 3)].")
     whole = all(side.dtype.is_integer() for side in sides[:2])
     ends = pl.concat([side.cast(pl.Int64) if whole else as_text(side) for side in sides[:2]])
-    ids = ends.unique().sort().alias("id")
-    source, target = ids.search_sorted(ends).cast(pl.Int64).to_numpy().reshape(2, -1)
-    return Network(ids.to_frame(), pl.DataFrame({"source": source, "target": target}))
+    return network_of(ends)

@@ -11,6 +11,7 @@ from scipy.special import gammaln
 from reticent.core.arrays import Floats, Ints
 from reticent.core.errors import InputError
 from reticent.surprise.beliefs import BIT, Beliefs, generator, positions
+from reticent.surprise.indexing import members_of
 
 LEAST_VARIANCE = 1e-6
 """In standard units: equal values are taken to differ by this much."""
@@ -87,13 +88,14 @@ class ValueBeliefs(Beliefs[Moment, Floats]):
 
     def update_all(self, patterns: list[Moment]) -> Self:
         """The nearest beliefs under which these and all earlier patterns hold in expectation."""
-        keys, origins = self.classes, np.arange(len(self.means))
+        keys, origins, last = self.classes, np.arange(len(self.means)), None
         for pattern in patterns:
             self._require_fit(pattern)
-            keys = 2 * keys
-            keys[positions("rows", pattern.rows, len(keys))] += 1
-            kept, keys = np.unique(keys, return_inverse=True)
-            origins = origins[kept // 2]
+            if pattern.rows is not last:
+                keys, last = 2 * keys, pattern.rows
+                keys[positions("rows", pattern.rows, len(keys))] += 1
+                used = np.bincount(keys) > 0
+                keys, origins = (used.cumsum() - 1)[keys], origins[np.flatnonzero(used) // 2]
         after = replace(
             self,
             known=(*self.known, *patterns),
@@ -125,9 +127,12 @@ class ValueBeliefs(Beliefs[Moment, Floats]):
     def _times_power(self, rows: Floats, power: float) -> Floats:
         """Each row times a power of its covariance."""
         sizes, axes = np.linalg.eigh(self.covariances)
+        powers = (axes * sizes.clip(1e-12)[:, None] ** power) @ axes.mT
+        if len(powers) == 1:
+            return np.asarray(rows @ powers[0])
         result = np.empty_like(rows)
-        for at, (size, own) in enumerate(zip(sizes.clip(1e-12), axes, strict=True)):
-            result[self.classes == at] = rows[self.classes == at] @ (own * size**power) @ own.T
+        for held, own in zip(members_of(self.classes), powers, strict=True):
+            result[held] = rows[held] @ own
         return result
 
     def _axes(self, pattern: Location) -> Floats:

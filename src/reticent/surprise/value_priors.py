@@ -26,14 +26,16 @@ def read_values(
     )
     if not 0 < len(chosen) <= MAX_BELIEF_COLUMNS:
         raise InputError(f"Name from 1 to {MAX_BELIEF_COLUMNS:,} columns of numbers.")
-    values = np.column_stack([numbers(table, name) for name in chosen])
+    # Column by column in memory, which makes their sums several times quicker.
+    values = np.array([numbers(table, name) for name in chosen]).T
     complete = np.flatnonzero(~np.isnan(values).any(axis=1))
     if len(complete) < 2:
         raise InputError(f"Fewer than two rows of {table.origin.name} have all these numbers.")
     if lacking := len(table) - len(complete):
         notes = (*table.notes, f"Left out {lacking:,} rows in which a number is missing.")
         table = replace(table.take(complete), notes=notes)
-    return table, chosen, values[complete]
+        values = values.T[:, complete].T
+    return table, chosen, values
 
 
 def value_beliefs(

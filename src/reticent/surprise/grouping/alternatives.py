@@ -19,6 +19,7 @@ from reticent.io.load import TableLike
 from reticent.mine.features import Columns
 from reticent.surprise.beliefs import BIT, generator
 from reticent.surprise.drawable import Drawable
+from reticent.surprise.indexing import members_of
 from reticent.surprise.value_model import Location, ValueBeliefs
 from reticent.surprise.views.points import (
     Labels,
@@ -112,7 +113,7 @@ def alternative_clusters(
 
 
 def _told(beliefs: ValueBeliefs, points: Points, codes: Ints) -> ValueBeliefs:
-    groups = (np.flatnonzero(codes == code) for code in np.unique(codes))
+    groups = filter(len, members_of(codes))
     return beliefs.update_all([Location(rows, points.values[rows].mean(axis=0)) for rows in groups])
 
 

@@ -1,9 +1,10 @@
 """Biclusters: rows and columns whose cells are together higher or lower than expected."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _SHARE = 0.1
 """The chance that a row or column is in a bicluster, which sets the cost of naming it."""
 _FEWEST_COLUMNS = 3
+_Rated: TypeAlias = tuple[float, Ints]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,29 +115,42 @@ def _search(
     while True:
         gaps, climbs = values - beliefs.means, []
         for signed in (gaps, -gaps):
-            sides = ((signed, beliefs.variances), (signed.T, beliefs.variances.T))
+            cells = np.stack([signed, beliefs.variances], axis=1)
+            best_for = partial(_best_lines, (np.ascontiguousarray(cells.T), cells), {})
             for side in (0, 1):
                 for line in random.permutation(values.shape[1 - side])[:starts]:
-                    climbs.append(_climb(sides, side, np.array([line])))
+                    climbs.append(_climb(best_for, side, np.array([line])))
         _, rows, columns = max(climbs, key=lambda climb: climb[0])
         yield (pattern := Bicluster(rows, columns, float(values[np.ix_(rows, columns)].sum())))
         beliefs = beliefs.update(pattern)
 
 
 def _climb(
-    sides: tuple[tuple[Floats, Floats], ...], side: int, lines: Ints
+    best_for: Callable[[int, Ints], _Rated], side: int, lines: Ints
 ) -> tuple[float, Ints, Ints]:
     """Take the best rows for the columns, then the best columns for those, while that gains."""
     best, chosen = -math.inf, [lines, lines]
     while True:
-        gaps, variances = (matrix[:, chosen[1 - side]].sum(axis=1) for matrix in sides[side])
-        named = len(chosen[1 - side]) + np.arange(1, len(gaps) + 1)
-        lengths, options = _length(named, sum(sides[0][0].shape)), []
+        score, lines = best_for(side, chosen[1 - side])
+        if score <= best + 1e-12:
+            return best, chosen[0], chosen[1]
+        best, chosen[side], side = score, lines, 1 - side
+
+
+def _best_lines(
+    sides: tuple[Floats, Floats], met: dict[tuple[int, bytes], _Rated], side: int, others: Ints
+) -> _Rated:
+    """The best rows for some columns, or on side 1 the reverse. Most climbs meet another's path."""
+    if (key := (side, others.tobytes())) not in met:
+        gaps, variances = sides[side].take(others, 0).sum(axis=0)
+        useful, options = np.flatnonzero(gaps >= min(gaps.max(), 0)), []
+        named = len(others) + np.arange(1, len(useful) + 1)
+        lengths = _length(named, len(gaps) + len(sides[side]))
         # Lines differ in variance, so neither order alone holds the best set.
-        for order in (np.argsort(-gaps), np.argsort(-gaps / variances)):
+        for merits in (gaps, gaps / variances):
+            order = useful[np.argsort(-merits[useful])]
             scores = sum_surprise(gaps[order].cumsum().clip(0), variances[order].cumsum()) / lengths
             options.append((scores.max(), order[: scores.argmax() + 1]))
         score, lines = max(options, key=lambda option: option[0])
-        if score <= best + 1e-12:
-            return best, chosen[0], chosen[1]
-        best, chosen[side], side = score, np.sort(lines), 1 - side
+        met[key] = score, np.sort(lines)
+    return met[key]

@@ -1,11 +1,11 @@
 """Sets of nodes that lie in a few balls of a network and share exceptional counts."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from heapq import nlargest
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array, vstack
@@ -14,9 +14,12 @@ from reticent.core.arrays import Floats, Ints, Mask
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_BALL_MEMBERS
 from reticent.surprise.graph import Graph
+from reticent.surprise.indexing import runs_of
 from reticent.surprise.networks.count_model import BINS, Exceptional
 
-_MOST_BALLS, _MOST_BRANCHES, _CHUNK = 150, 5_000, 256
+_MOST_BALLS, _MOST_BRANCHES, _CHUNK, _CELLS = 150, 5_000, 256, 2**20
+_Set: TypeAlias = tuple[Ints, Ints, tuple[int, ...]]
+"""A `Described` without its score."""
 
 
 class Described(NamedTuple):
@@ -50,33 +53,47 @@ class CohesiveSearch:
     extremes: Floats
     min_size: int
     width: int
+    _memory: dict[object, list[_Set]] = field(default_factory=dict)
 
     def best(self, told: Floats) -> tuple[Exceptional, Described] | None:
         """The best pattern, for an analyst who was `told` so many bits of each node and tail."""
         rated = [self.shortest(each, told) for each in nlargest(self.width, self.met(told), _score)]
         if not rated or (best := max(rated, key=_score)).score <= 0:
             return None
-        return self._rate(best.nodes, best.region, best.balls, told)
+        _, bits, order, counts = self._rate([best[1:]], told)
+        tails = order[0, : counts[0]]
+        return Exceptional(best.nodes, tails, bits[0, tails]), best
 
     def met(self, told: Floats) -> list[Described]:
         """The closed sets of a beam search. A wide enough beam meets them all."""
         met: dict[bytes, Described] = {}
         fresh = list(self._seeds(told))
-        while fresh:
+        while fresh := [each for each in fresh if len(each[0]) >= self.min_size]:
             better = {}
-            for nodes, region, balls in fresh:
-                if len(nodes) >= self.min_size:
-                    rated, key = self._rate(nodes, region, balls, told)[1], nodes.tobytes()
-                    if key not in met or rated.score > met[key].score:
-                        met[key] = better[key] = rated
+            for score, each in zip(self._scores(fresh, told), fresh, strict=True):
+                if (key := each[0].tobytes()) not in met or score > met[key].score:
+                    met[key] = better[key] = Described(score, *each)
             beam = nlargest(self.width, better.values(), _score)
-            bar = nlargest(self.width, met.values(), _score)[-1].score if met else 0
+            bar = nlargest(self.width, met.values(), _score)[-1].score
             fresh = [c for each in beam if each.score >= bar / 2 or len(met) <= self.width
-                     for c in self._narrowed(each)]  # fmt: skip
+                     for c in self._remembered(self._narrowed, each)]  # fmt: skip
         return list(met.values())
 
+    def _remembered(
+        self, work: Callable[[Described], Iterable[_Set]], found: Described
+    ) -> list[_Set]:
+        """What does not depend on the beliefs serves the search for every later pattern."""
+        if (key := (work.__name__, found.nodes.tobytes(), found.balls)) not in self._memory:
+            self._memory[key] = list(work(found))
+        return self._memory[key]
+
     def shortest(self, found: Described, told: Floats) -> Described:
-        """These nodes in their shortest description, by branch and bound on the smallest balls."""
+        """These nodes in their shortest description."""
+        sets = self._remembered(self._shortened, found)
+        return Described(self._scores(sets, told)[0], *sets[0])
+
+    def _shortened(self, found: Described) -> Iterator[_Set]:
+        """By branch and bound on the smallest balls."""
         size, best, branches = len(found.nodes), found.balls, 0
         around = np.flatnonzero(self._overlaps(found.nodes) == size)
         around = around[np.argsort(np.diff(self.balls.indptr)[around], stable=True)[:_MOST_BALLS]]
@@ -97,9 +114,7 @@ class CohesiveSearch:
                 if (length := self._where(size, inside.bit_count(), len(family))) < least:
                     least, best = length, family
             stack += reversed(longer)
-        return self._rate(
-            found.nodes, reduce(np.intersect1d, map(self._members, best)), best, told
-        )[1]
+        yield found.nodes, reduce(np.intersect1d, map(self._members, best)), best
 
     def _bits(self, ball: int) -> int:
         held = np.zeros(self.balls.shape[1], np.bool_)
@@ -115,13 +130,13 @@ class CohesiveSearch:
         return csr_array(self.balls.T)
 
     def _overlaps(self, nodes: Ints) -> Ints:
-        return np.bincount(self._holding[nodes].indices, minlength=self.balls.shape[0])
+        places, _ = runs_of(self._holding.indptr, nodes)
+        return np.bincount(self._holding.indices[places], minlength=self.balls.shape[0])
 
     def _members(self, ball: int) -> Ints:
-        first, last = self.balls.indptr[ball : ball + 2]
-        return np.sort(self.balls.indices[first:last]).astype(np.int64)
+        return self.balls.indices[self.balls.indptr[ball] : self.balls.indptr[ball + 1]]
 
-    def _where(self, size: Ints | int, region: Ints | int, balls: int) -> Floats:
+    def _where(self, size: Ints | int, region: Ints | int, balls: Ints | int) -> Floats:
         exceptions = (region - size + 1) * np.log2(np.maximum(region, 1))
         return np.asarray((balls + 1) * math.log2(self.balls.shape[0]) + exceptions)
 
@@ -129,19 +144,25 @@ class CohesiveSearch:
         attributes = math.log2(self.extremes.shape[1] // 2)
         return np.asarray((tails + 1) * attributes + tails * math.log2(2 * (len(BINS) - 1)))
 
-    def _rate(
-        self, nodes: Ints, region: Ints, balls: tuple[int, ...], told: Floats
-    ) -> tuple[Exceptional, Described]:
-        """With the tails that are worth naming, each as tight as the nodes allow."""
-        bits = self.extremes[nodes].min(axis=0)
-        gains = (bits - told[nodes]).clip(0).sum(axis=0)
-        order = np.argsort(-gains, stable=True)
-        where = self._where(len(nodes), len(region), len(balls))
-        scores = gains[order].cumsum() / (where + self._what(np.arange(1, len(order) + 1)))
-        tails = order[: scores.argmax() + 1]
-        return Exceptional(nodes, tails, bits[tails]), Described(scores.max(), nodes, region, balls)
+    def _scores(self, sets: list[_Set], told: Floats) -> list[float]:
+        step = max(_CELLS // (max(len(nodes) for nodes, _, _ in sets) * told.shape[1]), 1)
+        parts = (self._rate(sets[at : at + step], told)[0] for at in range(0, len(sets), step))
+        return [score for part in parts for score in part.tolist()]
 
-    def _seeds(self, told: Floats) -> Iterator[tuple[Ints, Ints, tuple[int, ...]]]:
+    def _rate(self, sets: list[_Set], told: Floats) -> tuple[Floats, Floats, Ints, Ints]:
+        """For each set: its score, how tight each tail can be, the tails from the most telling
+        down, and how many of them are worth naming."""
+        sizes, regions, balls = np.array([list(map(len, each)) for each in sets]).T
+        nodes, starts = np.concatenate([each[0] for each in sets]), sizes.cumsum() - sizes
+        bits = np.minimum.reduceat(self.extremes[nodes], starts)
+        gains = np.add.reduceat((bits.repeat(sizes, axis=0) - told[nodes]).clip(0), starts)
+        order = np.argsort(-gains, stable=True)
+        what = self._what(np.arange(1, order.shape[1] + 1))
+        lengths = self._where(sizes, regions, balls)[:, None] + what
+        scores = np.take_along_axis(gains, order, 1).cumsum(axis=1) / lengths
+        return scores.max(axis=1), bits, order, scores.argmax(axis=1) + 1
+
+    def _seeds(self, told: Floats) -> Iterator[_Set]:
         """The best pairs of one ball and one bin of a tail."""
         sizes, seeds = np.diff(self.balls.indptr), []
         for tail, own in enumerate(self.extremes.T):
@@ -154,10 +175,10 @@ class CohesiveSearch:
                 for ball in self._leading(scores, counts >= self.min_size):
                     seeds.append((scores[ball], ball, tail, bits))
         for _, ball, tail, bits in nlargest(4 * self.width, seeds):
-            region = self._members(ball)
+            region = np.sort(self._members(ball)).astype(np.int64)
             yield region[self.extremes[region, tail] >= bits], region, (ball,)
 
-    def _narrowed(self, found: Described) -> Iterator[tuple[Ints, Ints, tuple[int, ...]]]:
+    def _narrowed(self, found: Described) -> Iterator[_Set]:
         _, nodes, region, balls = found
         own = self.extremes[nodes]
         tighter = own > own.min(axis=0)
@@ -165,11 +186,14 @@ class CohesiveSearch:
         for tail in self._leading(promise, tighter.sum(axis=0) >= self.min_size):
             yield nodes[tighter[:, tail]], region, balls
         counts, sizes = self._overlaps(nodes), self._overlaps(region)
+        options = np.flatnonzero((counts >= self.min_size) & (sizes < len(region)))
+        counts, sizes = counts[options], sizes[options]
         scores = counts / (self._where(counts, sizes, len(balls) + 1) + self._what(1))
-        for ball in self._leading(scores, (counts >= self.min_size) & (sizes < len(region))):
-            members = self._members(ball)
-            inside = (np.intersect1d(each, members, True) for each in (nodes, region))
-            yield next(inside), next(inside), (*balls, ball)
+        inside = np.zeros(len(self.extremes), np.bool_)
+        for ball in options[self._leading(scores, counts > 0)].tolist():
+            inside[members := self._members(ball)] = True
+            yield nodes[inside[nodes]], region[inside[region]], (*balls, ball)
+            inside[members] = False
 
     def _leading(self, scores: Floats, allowed: Mask) -> list[int]:
         places = np.flatnonzero(allowed)

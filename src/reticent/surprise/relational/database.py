@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
-from typing import TypeAlias
+from itertools import pairwise, product
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -17,6 +17,7 @@ from reticent.core.text import as_text, folded
 from reticent.hierarchies.fitting import fit
 from reticent.hierarchies.hierarchy import HierarchyLike
 from reticent.io.load import TableLike, load
+from reticent.surprise.indexing import runs_of
 
 Types: TypeAlias = Sequence[str] | Mapping[str, str]
 """Columns, each a type of entity under its own name; or for each type's name, its column."""
@@ -42,13 +43,21 @@ class Database:
 
     def split(self, entities: Ints) -> list[Ints]:
         """Sorted entities, by type."""
-        return np.split(entities, np.searchsorted(entities, self.starts[1:-1]))
+        return [entities[a:b] for a, b in pairwise(entities.searchsorted(self.starts).tolist())]
 
     def specific(self, entities: Ints) -> Ints:
         """Without those that another implies."""
         if not len(self.broader):
             return entities
         return np.setdiff1d(entities, self.broader[np.isin(self.broader[:, 0], entities), 1], True)
+
+
+class _Meaning(NamedTuple):
+    """The sorted value i of a type stands for `entities[starts[i] : starts[i + 1]]`."""
+
+    values: pl.Series
+    entities: Ints
+    starts: Ints
 
 
 def read_database(
@@ -70,18 +79,12 @@ def read_database(
         values = values.unique().sort()
         _require_few(len(labels) + len(values))
         nodes = {frozenset([value]): value for value in values}
+        own = np.arange(len(values))
+        meanings[name] = _Meaning(values, own + len(labels), np.append(own, len(own)))
         if name in taxonomies:
             nodes = _with_groups(nodes, values, taxonomies[name])
-        meaning: dict[str, list[int]] = {value: [] for value in values}
-        for entity, leaves in enumerate(nodes, len(labels)):
-            for leaf in leaves:
-                meaning[leaf].append(entity)
-        sets, first = list(nodes), len(labels)
-        for chain in meaning.values():
-            broader += [
-                (a, b) for a, b in product(chain, chain) if sets[a - first] < sets[b - first]
-            ]
-        meanings[name] = pl.DataFrame({name: values, "": list(meaning.values())})
+            meanings[name], above = _chains(list(nodes), values, len(labels))
+            broader += above
         labels += nodes.values()
         starts.append(len(labels))
     _require_few(len(labels))
@@ -165,15 +168,29 @@ def _with_groups(
     return nodes
 
 
+def _chains(
+    sets: list[frozenset[str]], values: pl.Series, first: int
+) -> tuple[_Meaning, list[tuple[int, int]]]:
+    """The sets that hold each value, as entities from `first` on; and each with those above it."""
+    chains: dict[str, list[int]] = {value: [] for value in values}
+    for place, leaves in enumerate(sets):
+        for leaf in leaves:
+            chains[leaf].append(place)
+    pairs = {pair for chain in chains.values() for pair in product(chain, chain)}
+    above = [(first + a, first + b) for a, b in pairs if sets[a] < sets[b]]
+    entities = first + np.array([place for chain in chains.values() for place in chain])
+    return _Meaning(values, entities, np.cumsum([0, *map(len, chains.values())])), above
+
+
 def _relationship(
-    frame: pl.DataFrame, types: tuple[str, ...], meanings: Mapping[str, pl.DataFrame]
+    frame: pl.DataFrame, types: tuple[str, ...], meanings: Mapping[str, _Meaning]
 ) -> Relationship:
     """A row links each of its values, and everything above them in their taxonomies."""
     own = [name for name in types if name in frame.schema]
     tuples = np.arange(frame.height)[:, None]
     for name in own:
-        values, entities = meanings[name]
-        lists = entities.gather(values.search_sorted(frame[name])).gather(tuples[:, 0])
-        tuples = tuples.repeat(lists.list.len().to_numpy(), axis=0)
-        tuples = np.column_stack([tuples, lists.explode().to_numpy()])
-    return Relationship(tuple(map(types.index, own)), np.unique(tuples[:, 1:], axis=0))
+        values, entities, starts = meanings[name]
+        places, sizes = runs_of(starts, values.search_sorted(frame[name]).to_numpy()[tuples[:, 0]])
+        tuples = np.column_stack([tuples.repeat(sizes, axis=0), entities[places]])
+    distinct = pl.DataFrame(tuples[:, 1:], orient="row").unique().sort(pl.all())
+    return Relationship(tuple(map(types.index, own)), distinct.to_numpy(order="c"))

@@ -1,12 +1,15 @@
 """The maximal complete connected sets of entities. A set is the bits of a whole number."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, pairwise
+from functools import cached_property
+from itertools import combinations, pairwise, permutations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from reticent.core.arrays import Ints
+from reticent.surprise.indexing import runs_of
 from reticent.surprise.relational.database import Database
 
 _DEPTH = 12
@@ -22,7 +25,7 @@ class _State(NamedTuple):
 
 def members(bits: int) -> Ints:
     packed = np.frombuffer(bits.to_bytes(-(-bits.bit_length() // 8), "little"), np.uint8)
-    return np.flatnonzero(np.unpackbits(packed, bitorder="little"))
+    return np.unpackbits(packed, bitorder="little").view(np.bool_).nonzero()[0]
 
 
 class Enumeration:
@@ -48,6 +51,14 @@ class Enumeration:
                 self.wide.append((types, extending))
         linked = np.concatenate([each.tuples.ravel() for each in database.relationships])
         self.degrees = np.bincount(linked, minlength=starts[-1])
+        self.relationships = database.relationships
+
+    @cached_property
+    def links(self) -> csr_array:
+        """Which entities stand together in some tuple."""
+        sides = [pair for each in self.relationships for pair in permutations(each.tuples.T, 2)]
+        ends = np.hstack(sides)
+        return csr_array((np.ones(ends.shape[1], np.bool_), tuple(ends)), (len(self.kinds),) * 2)
 
     def maximal(self, effort: float) -> tuple[set[int], bool]:
         """The sets, and whether they are all. With too little effort, greedy ones are added."""
@@ -79,12 +90,10 @@ class Enumeration:
         """With all that every maximal set of this branch holds; None if the branch has none."""
         while True:
             live = state.compatible & ~excluded
-            self.work += 20
+            self.work += 40
             if not self._enough(state.chosen | live):
                 return None
-            near = members(state.compatible & state.adjacent).tolist()
-            self.work += len(near) * (1 + len(self.kinds) // 4000)
-            forced = [e for e in near if live & self.allowed[e] == live]
+            forced = self._beside_all(state.compatible & state.adjacent, live)
             if self.wide:
                 forced = [e for e in forced if self._suits(e, state.chosen | live)]
             if not forced:
@@ -93,6 +102,18 @@ class Enumeration:
                 return None
             for entity in forced:
                 state = self._with(state, entity)
+
+    def _beside_all(self, near: int, live: int) -> list[int]:
+        """Those of `near` that may stand beside all of `live`. Each side rules out the other."""
+        tests = 0
+        for side in sorted((live & mask for mask in self.masks), key=int.bit_count):
+            if 0 < (size := side.bit_count()) < near.bit_count() // 2:
+                for entity in members(side).tolist():
+                    near &= self.allowed[entity]
+                tests += size
+        left = members(near).tolist()
+        self.work += (tests + len(left)) * (1 + len(self.kinds) // 4000)
+        return [entity for entity in left if live & self.allowed[entity] == live]
 
     def _with(self, state: _State, entity: int) -> _State:
         kind, compatible = self.kinds[entity], state.compatible & self.allowed[entity]
@@ -142,13 +163,14 @@ class Enumeration:
                 state = self._with(root, entity)
                 for _ in range(max(_DEPTH, self.least[kind])):
                     yield (completed := self._completed(state, mask))
-                    near = state.compatible & self.related[kind]
-                    options = members(state.compatible & mask & ~completed).tolist()
+                    near = members(state.compatible & self.related[kind])
+                    options = members(state.compatible & mask & ~completed)
                     self.work += len(options)
-                    kept = [((near & self.allowed[e]).bit_count(), e) for e in options]
-                    if not kept or max(kept)[0] < 2:
+                    linked = self.links.indices[runs_of(self.links.indptr, near)[0]]
+                    kept = np.bincount(linked, minlength=len(self.kinds))[options]
+                    if kept.max(initial=0) < 2:
                         break
-                    state = self._with(state, max(kept)[1])
+                    state = self._with(state, int(options[kept.argmax()]))
                 if self.work > until:
                     break
 

@@ -20,13 +20,19 @@ from reticent.surprise.lazy import leaders
 from reticent.surprise.ranking import measures, require_beliefs, require_top
 from reticent.surprise.relational.database import Database, Types, read_database
 from reticent.surprise.relational.enumeration import Enumeration, members
-from reticent.surprise.relational.model import Linked, RelationalBeliefs, degree_beliefs
+from reticent.surprise.relational.model import (
+    Linked,
+    RelationalBeliefs,
+    degree_beliefs,
+    most_information,
+)
+from reticent.surprise.relational.stars import star_patterns
 
 if TYPE_CHECKING:
     from reticent.report.figures import Chart
 
-_TESTS = 5_000_000
-"""Of whether two entities are compatible, for an effort of 1."""
+_TESTS, _ITEMSETS = 5_000_000, 100_000
+"""For an effort of 1: tests of whether two entities are compatible, or closed itemsets."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -102,9 +108,11 @@ def relational_patterns(
     beliefs.require_about(database)
     least = [int(at_least.get(name, 0)) for name in database.types]
     with progress("Listing patterns"):
-        sets, exhaustive = Enumeration(database, least).maximal(effort * _TESTS)
-    wholes = [members(bits) for bits in sorted(sets)]
-    if len(database.broader):
+        wholes, exhaustive = star_patterns(database, least, effort * _ITEMSETS), True
+        if wholes is None:
+            sets, exhaustive = Enumeration(database, least).maximal(effort * _TESTS)
+            wholes = [members(bits) for bits in sorted(sets)]
+    if any(least):
         wholes = [each for each in wholes if _has(least, database, each)]
     found, rows, bits, lengths = [], [], [], []
     for whole, information, length in _best(database, wholes, beliefs, top):
@@ -135,7 +143,7 @@ def _best(
         patterns = (Linked(tuple(database.split(specific[at]))) for at in chosen)
         return np.asarray(np.fromiter(map(held.information, patterns), float) / lengths[chosen])
 
-    bounds = scores(beliefs, np.arange(len(wholes)))
+    bounds = most_information(beliefs, specific) / lengths
     for _ in range(min(top, len(wholes))):
         if bounds[at := leaders(bounds, partial(scores, beliefs), 1)[0]] < 1e-9:
             return

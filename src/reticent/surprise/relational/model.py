@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 from scipy.special import expit, log_expit, logit
 
 from reticent.core.arrays import Floats, Ints, Mask
@@ -16,7 +17,7 @@ from reticent.surprise.beliefs import BIT, Beliefs, generator
 from reticent.surprise.margins import fit_margins
 from reticent.surprise.relational.database import Database, Relationship
 
-_MOST_ROUNDS = 300
+_MOST_ROUNDS, _BATCH = 300, 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +84,24 @@ class RelationalBeliefs(Beliefs[Linked, list[Ints]]):
         for row, pattern in zip(held, self.known, strict=True):
             row[np.concatenate(pattern.members)] = True
         return held
+
+
+def most_information(beliefs: RelationalBeliefs, sets: list[Ints]) -> Floats:
+    """What each set of entities would tell if none were known; infinite with wider tuples."""
+    if not sets or max(map(len, beliefs.types)) > 2:
+        return np.full(len(sets), np.inf)
+    entities, total = np.concatenate(sets), np.zeros(len(sets))
+    owners = np.arange(len(sets)).repeat(list(map(len, sets)))
+    kinds = np.searchsorted(beliefs.starts, entities, "right") - 1
+    for types, groups, bits in zip(beliefs.types, beliefs.groups, beliefs._bits, strict=True):
+        down, across = (
+            csr_array((np.ones(own.sum()), (owners[own], groups[entities[own]])), (len(sets), size))
+            for own, size in zip((kinds == kind for kind in types), bits.shape, strict=True)
+        )
+        possible = np.nan_to_num(bits, posinf=0)
+        for part in (slice(at, at + _BATCH) for at in range(0, len(sets), _BATCH)):
+            total[part] += across[part].multiply(down[part] @ possible).sum(axis=1)
+    return total
 
 
 def degree_beliefs(database: Database) -> RelationalBeliefs:

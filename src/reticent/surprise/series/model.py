@@ -46,8 +46,12 @@ class SeriesBeliefs(Beliefs[Motif, Floats]):
         precision = (middle + math.sqrt(self.level * (self.level + 4 * self.step))) / 2
         return self.step / precision, 1 / precision
 
+    @property
+    def least_variance(self) -> float:
+        return _FLOOR * self.chain[1]
+
     def template(self, windows: Floats) -> tuple[Floats, Floats]:
-        return windows.mean(axis=0), windows.var(axis=0) + _FLOOR * self.chain[1]
+        return windows.mean(axis=0), windows.var(axis=0) + self.least_variance
 
     def covered(self) -> Mask:
         covered = np.zeros(self.count, np.bool_)

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from itertools import islice
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.signal import correlate
+from scipy.fft import irfft, next_fast_len, rfft
 
 from reticent.core.arrays import Floats, Ints, Mask
 from reticent.surprise.series.model import Motif, SeriesBeliefs
 
 SEED_WINDOWS = 4
-_GROWN = 5
+_GROWN, _BLOCK = 5, 511
 
 
 def motifs_of(
@@ -62,9 +63,34 @@ class _Search:
 
     def gain(self, starts: Ints) -> float:
         """The information, in natural units, if the windows were far apart."""
-        means, variances = self.beliefs.template(windows := self.windows[starts])
-        own = np.log(variances) + (windows - means) ** 2 / variances
-        return float(self.costs[starts].sum() - own.sum() / 2)
+        return float(self._gains(starts, len(starts))[0])
+
+    def _gains(self, starts: Ints, least: int) -> Floats:
+        """The gain of the first `least` windows, then with each further one."""
+        windows = self.windows[starts] - self.windows[starts[0]]
+        counts = np.arange(least, len(starts) + 1)[:, None]
+        means, squares = (
+            part.cumsum(axis=0)[least - 1 :] / counts for part in (windows, windows**2)
+        )
+        spreads = squares - means**2
+        variances = spreads + self.beliefs.least_variance
+        own = (counts * (np.log(variances) + spreads / variances)).sum(axis=1)
+        return np.asarray(self.costs[starts].cumsum()[least - 1 :] - own / 2)
+
+    @cached_property
+    def _spectra(self) -> np.ndarray:
+        """Of the series and of its squares, in overlapping blocks that fit the cache."""
+        size = next_fast_len(min(max(8 * self.length, _BLOCK), len(self.centred)) + 1, real=True)
+        size += size % 2
+        padded = np.pad([self.centred, self.centred**2], ((0, 0), (0, size - self.length)))
+        return np.asarray(rfft(sliding_window_view(padded, size, 1)[:, :: size - self.length + 1]))
+
+    def _products(self, weights: Floats) -> Floats:
+        """Each window times `weights[0]`, plus its squares times `weights[1]` if there is one."""
+        size = 2 * (self._spectra.shape[2] - 1)
+        parts = map(np.multiply, self._spectra, rfft(weights, size).conj())
+        blocks = irfft(reduce(np.add, parts), overwrite_x=True)[:, : size - self.length + 1]
+        return np.asarray(blocks.ravel()[: len(self.free)])
 
     def seeds(self, count: int) -> Iterator[Ints]:
         """From the least probable window of each stretch, the windows that are most like it."""
@@ -76,10 +102,10 @@ class _Search:
         peaks = peaks[np.argsort(-costs[peaks], stable=True)]
         # Half are the least probable of all, and half are spread over the rest.
         rest = peaks[count // 2 :]
-        squares = _window_sums(self.centred**2, self.length)
+        squares = np.where(self.free, _window_sums(self.centred**2, self.length), np.inf)
         for start in [*peaks[: count // 2], *rest[:: len(rest) // (count - count // 2) + 1]]:
-            likeness = 2 * correlate(self.centred, self.windows[start], "valid") - squares
-            likeness[~self.free], chosen = -np.inf, [start]
+            likeness = self._products(2 * self.windows[start][None]) - squares
+            chosen = [start]
             while len(chosen) < SEED_WINDOWS:
                 self._exclude(likeness, chosen[-1])
                 if likeness[best := likeness.argmax()] == -np.inf:
@@ -96,26 +122,29 @@ class _Search:
 
     def grown(self, starts: Ints) -> Ints:
         """Add the best fitting windows while the information rises, in ever larger batches."""
-        gain = self.gain(starts)
         while True:
             means, variances = self.beliefs.template(self.windows[starts])
             # A few windows give a poor variance at each offset, so it is pooled for the ranking.
             weights = 2 / (variances + variances.mean())
-            fits = correlate(self.centred, means * weights, "valid")
-            fits -= correlate(self.centred**2, weights, "valid") / 2
-            fits = np.where(self.free, fits + self.costs, -np.inf)
-            for start in starts:
-                self._exclude(fits, start)
-            before = len(starts)
-            for _ in range(before // 2):
-                if fits[best := int(fits.argmax())] == -np.inf:
-                    break
-                if (more := self.gain(longer := np.append(starts, best))) <= gain:
-                    break
-                starts, gain = longer, more
-                self._exclude(fits, best)
-            if len(starts) == before:
+            fits = self._products(np.array([means * weights, -weights / 2])) + self.costs
+            fits[~self.free] = -np.inf
+            longer = np.array([*starts, *islice(self._apart(fits, starts), len(starts) // 2)])
+            rising = np.diff(self._gains(longer, len(starts)), append=-np.inf) > 0
+            if not rising[0]:
                 return starts
+            starts = longer[: len(starts) + rising.argmin()]
+
+    def _apart(self, fits: Floats, starts: Ints) -> Iterator[int]:
+        """Best first, windows that overlap neither these nor each other: enough for one batch."""
+        for start in starts.tolist():
+            self._exclude(fits, start)
+        most = min(len(starts) * self.length, len(fits))
+        leading = np.argpartition(-fits, most - 1)[:most]
+        leading = leading[fits[leading] > -np.inf]
+        for start in leading[np.argsort(-fits[leading])].tolist():
+            if fits[start] > -np.inf:
+                yield start
+                self._exclude(fits, start)
 
     def _exclude(self, scores: Floats, start: int) -> None:
         scores[max(start - self.length + 1, 0) : start + self.length] = -np.inf

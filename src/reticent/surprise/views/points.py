@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 
 from reticent.core.arguments import require_choice
-from reticent.core.arrays import Floats, Ints, Mask
+from reticent.core.arrays import Floats, Ints
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_NODE_KINDS
 from reticent.core.table import Table
 from reticent.core.text import as_text, folded
 from reticent.io.load import TableLike
 from reticent.mine.features import Columns, holds_numbers, numbers, read_table
+from reticent.surprise.indexing import members_of
 from reticent.surprise.ranking import require_beliefs
 from reticent.surprise.value_model import ValueBeliefs
 from reticent.surprise.value_priors import gaussian_prior, read_values
@@ -49,7 +50,9 @@ class Points:
             while name in frame.schema:
                 name = f"{stem}_{(number := number + 1)}"
             cells = pl.Series(name, values)
-            frame = frame.hstack([cells.clear(frame.height).scatter(self.rows, cells)])
+            if len(cells) < frame.height:
+                cells = cells.clear(frame.height).scatter(self.rows, cells)
+            frame = frame.hstack([cells])
         return frame
 
     def labels(self, given: Labels) -> pl.Series:
@@ -62,14 +65,16 @@ class Points:
 
     def codes(self, given: Labels) -> Ints:
         """Labels as 0, 1 and so on. A missing label is one of its own."""
-        texts = folded(as_text(self.labels(given))).fill_null("")
-        if texts.n_unique() > MAX_NODE_KINDS:
+        cells = self.labels(given)
+        distinct = cells.unique()
+        ranks = folded(as_text(distinct)).fill_null("").rank("dense").cast(pl.Int64) - 1
+        if ranks.n_unique() > MAX_NODE_KINDS:
             raise InputError(f"There are over {MAX_NODE_KINDS:,} different labels. Coarsen them.")
-        return (texts.rank("dense").cast(pl.Int64) - 1).to_numpy()
+        return cells.replace_strict(distinct, ranks).to_numpy()
 
-    def groups(self, given: Labels) -> list[Mask]:
-        codes = self.codes(given)
-        return [codes == code for code in range(codes.max() + 1)]
+    def groups(self, given: Labels) -> list[Ints]:
+        """The points of each label."""
+        return members_of(self.codes(given))
 
 
 def read_points(data: TableLike, columns: Columns, besides: Sequence[object] = ()) -> Points:
@@ -86,7 +91,7 @@ def read_points(data: TableLike, columns: Columns, besides: Sequence[object] = (
     if not (varies := np.ptp(values, axis=0) > 0).any():
         raise InputError("Every row has the same numbers. Name columns that vary.")
     kept = tuple(name for name, keep in zip(chosen, varies, strict=True) if keep)
-    return Points(table.frame, rows, kept, values[:, varies])
+    return Points(table.frame, rows, kept, values if varies.all() else values[:, varies])
 
 
 def several(known: Labels | Sequence[Labels] | None) -> list[Any]:

@@ -75,7 +75,7 @@ class Projection(LinearView):
     def _expected(self) -> Floats:
         return self.beliefs.standard(self.beliefs.sample(seed=self.seed)) @ self.directions
 
-    def _rows(self, given: Rows) -> Mask:
+    def _rows(self, given: Rows) -> Ints:
         if isinstance(given, pl.Expr):
             try:
                 given = self.table.select(given).to_series()
@@ -88,7 +88,7 @@ class Projection(LinearView):
         held = np.isin(self.points.rows, positions("A cluster", given, self.table.height))
         if not held.any():
             raise InputError("None of the cluster's rows is in the view: each lacks a number.")
-        return held
+        return np.flatnonzero(held)
 
 
 def projection(
@@ -124,10 +124,10 @@ def projection(
     return _view(points, beliefs, method, int(seed))
 
 
-def _shapes(points: Points, beliefs: ValueBeliefs, clusters: list[Mask]) -> list[Moment]:
+def _shapes(points: Points, beliefs: ValueBeliefs, clusters: list[Ints]) -> list[Moment]:
     """Each cluster's mean, and its variance along each principal axis in which it has any."""
     patterns: list[Moment] = []
-    for rows in map(np.flatnonzero, clusters):
+    for rows in clusters:
         mean = points.values[rows].mean(axis=0)
         centred = (points.values[rows] - mean) / beliefs.scale
         variances, axes = np.linalg.eigh(centred.T @ centred / len(rows))

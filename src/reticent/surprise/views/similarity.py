@@ -41,7 +41,7 @@ def graph_projection(
     if groups is None:
         spectrum, rough = _along_pairs(points, standard, () if similar is None else similar)
     else:
-        spectrum, rough = _within_groups(standard, [*map(np.flatnonzero, points.groups(groups))])
+        spectrum, rough = _within_groups(standard, points.groups(groups))
     plain = standard.T @ standard
     weight = smoothness(spectrum, np.trace(rough) / np.trace(plain))
     directions = np.linalg.eigh(plain + weight * rough)[1][:, :-3:-1]

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import reticent as rt
 from reticent.tables.lattice import Lattice, _basis
 from reticent.tables.layout import lay_out
 from reticent.tables.problem import pose
@@ -32,3 +33,12 @@ def test_the_basis_spans_all_changes_and_walks_keep_every_bound(seed, by):
         assert (change >= -problem.room).all()
         assert not change[frozen | ~movable].any()
         assert not (problem.lines @ change).any()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_counts_proved_on_the_lattice_pass_the_audit_without_any_hint(seed, monkeypatch):
+    monkeypatch.setattr("reticent.tables.suppression._WORTH_A_LATTICE", 0)
+    data = random_rows(seed, (5, 4, 3), 200)
+    table = rt.tables.tabulate(data, by=["a", "b", "c"], person="id").table
+    assert "x" in table["value"]
+    assert rt.tables.audit(table, data=data, person="id").safe

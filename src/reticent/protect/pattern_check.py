@@ -107,7 +107,7 @@ def _sides(target: str, positive: object, masks: tuple[Mask, Mask]) -> list[_Sid
 def _among_items(
     patterns: BasketPatterns, data: BasketsLike, k: int, person: str | None, one_each: bool
 ) -> Iterator[_Row]:
-    baskets = patterns.read(data)
+    baskets = patterns.as_baskets(data)
     people = people_per_basket(baskets, person, one_each).codes
     sides: list[_Side] = [([], [], np.ones(len(baskets), np.bool_))]
     if not isinstance(patterns, EmergingPatterns):

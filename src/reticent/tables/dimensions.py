@@ -96,8 +96,10 @@ def dimension(
 def _holders(labels: pl.Series, codes: Codes, people: Codes) -> Ints:
     """For each value, how many people hold its label."""
     groups = labels.rank("dense").fill_null(0).to_numpy()
-    held = pl.DataFrame({"group": groups[codes], "person": people}).unique()
-    return np.bincount(held["group"].to_numpy(), minlength=groups.max() + 1).take(groups)
+    held = groups[codes]
+    if np.bincount(people).max() > 1:
+        held = pl.Series(held.astype(np.int64) << 32 | people).unique().to_numpy() >> 32
+    return np.bincount(held, minlength=groups.max() + 1).take(groups)
 
 
 def _without_rare(path: tuple[str, ...], common: list[bool]) -> tuple[str, ...]:

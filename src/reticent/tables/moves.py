@@ -1,15 +1,18 @@
 """Finding the cheapest change that takes one cell a given distance and keeps every sum."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import highspy
 import numpy as np
 from scipy import sparse
 
 from reticent.core.arrays import Floats, Mask
-from reticent.tables.lattice import Lattice
 from reticent.tables.problem import Problem
 from reticent.tables.solver import program, solve
+
+if TYPE_CHECKING:
+    from reticent.tables.lattice import Lattice
 
 _NOTHING = 1e-9
 
@@ -17,7 +20,7 @@ _NOTHING = 1e-9
 class Mover:
     """A linear program over some cells, with a column for each one's rise and one for its fall."""
 
-    def __init__(self, problem: Problem, movable: Mask, lattice: Lattice | None = None) -> None:
+    def __init__(self, problem: Problem, movable: Mask, lattice: "Lattice | None" = None) -> None:
         self._problem, self._movable, self._lattice = problem, movable.copy(), lattice
         self._cells = np.flatnonzero(movable)
         self._columns = np.arange(2 * len(self._cells), dtype=np.int32)

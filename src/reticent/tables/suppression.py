@@ -1,7 +1,7 @@
 """Secondary suppression: cover every line, repair what is still exposed, then give back."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,13 +10,17 @@ from reticent.core.arrays import Floats, Mask
 from reticent.core.errors import PrivacyError
 from reticent.core.progress import progress
 from reticent.tables.cover import cover, shortfalls
-from reticent.tables.lattice import Lattice
 from reticent.tables.moves import Mover
 from reticent.tables.needs import Needs
 from reticent.tables.problem import Problem
 from reticent.tables.sampling import random_changes, stretched
 
+if TYPE_CHECKING:
+    from reticent.tables.lattice import Lattice
+
 _FREE = 1e-4
+_WORTH_A_LATTICE = 150
+"""Fewer hidden counts are proved before Numba would have started."""
 _ROUNDS = 3
 # Giving back is limited by work and not by time, so that the same data give the same table.
 _EFFORT = 60_000_000
@@ -52,11 +56,15 @@ class _Search:
         self.jitter = 1 + np.random.default_rng(0).random(len(self.costs))
         self.effort = _EFFORT
         self.cases: list[_Case] = []
-        self.lattice = Lattice(problem) if problem.whole else None
+        self.lattice: Lattice | None = None
         self.repairer = Mover(problem, problem.filled)
 
     def run(self) -> Pattern:
         hidden = cover(self.problem, self.needs.cells, self.needs.distances)
+        if self.problem.whole and hidden.sum() > _WORTH_A_LATTICE:
+            from reticent.tables import lattice
+
+            self.lattice = lattice.Lattice(self.problem)
         best = self._secure(hidden)
         tried = self.problem.given.copy()
         # Giving back looks at the hard cases alone, so each round ends with a proof of the rest.

@@ -10,6 +10,7 @@ from reticent.core.arguments import require_number
 from reticent.core.arrays import Floats
 from reticent.core.errors import InputError, listed
 from reticent.core.randomness import normal, uniform
+from reticent.core.threads import mapped
 from reticent.io.load import TableLike
 from reticent.protect.perturbation.grids import on_grid, significant
 from reticent.protect.perturbation.subject import Perturbed, Subject
@@ -18,6 +19,7 @@ from reticent.risk.filtering import standardized
 from reticent.risk.matrices import filled
 from reticent.risk.randomizers import Noise
 
+_WORTH_THREADS = 20_000
 ONE_DRAW = (
     "All rows of a person got the same noise, so averaging them does not remove it. Their "
     "differences survive: who knows one of a person's values learns the others, and the last "
@@ -123,7 +125,7 @@ def personal_noise(
 def unit_noise(distribution: str, rows: int, columns: int) -> Floats:
     """Draws with a mean of 0 and a standard deviation of 1."""
     if distribution == "normal":
-        return normal(rows * columns).reshape(rows, columns)
+        return np.array(mapped(normal, [rows] * columns, together=rows > _WORTH_THREADS)).T
     even = 2 * uniform(rows * columns).reshape(rows, columns) - 1
     if distribution == "uniform":
         return even * math.sqrt(3)

@@ -110,7 +110,7 @@ class Trial:
         for name in self.columns:
             every, shown = numbers_in(self.source, name), numbers_in(self.released, name)
             present = np.flatnonzero(~np.isnan(every))
-            tried = present[some_rows(len(present), _SAMPLE)]
+            tried = present[:: 1 + len(present) // _SAMPLE]
             possible, true, shown = np.unique(every[present]), every[tried], shown[tried]
             guesses = possible[np.searchsorted((possible[1:] + possible[:-1]) / 2, shown)]
             share = float((guesses == true).mean())

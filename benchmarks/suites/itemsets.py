@@ -1,9 +1,10 @@
-"""Itemsets, beside pyfim and mlxtend.
+"""Itemsets and rules, beside pyfim and mlxtend.
 
 Parts:
 - reference: every reference job, warm, from Python lists of integers to the columnar result.
-- texts: every fifth of those jobs, with the items as texts.
-- mlxtend: two of those jobs. The rival runs once.
+- texts: the same jobs, with the items as texts.
+- rules: rules of one consequent at a confidence of 0.75, from lists of integers.
+- mlxtend: two of the reference jobs. The rival runs once.
 - scale: the whole command on 1 and 10 million generated baskets, with its peak memory, and the
   time to refuse a result that is too large.
 
@@ -30,6 +31,15 @@ from benchmarks.harness.timing import warm
 from reticent.io.baskets import Item
 from reticent.mine.itemset_search import Kind
 
+_RULE_JOBS = [
+    ("retail", 88),
+    ("retail", 9),
+    ("T10I4D100K", 100),
+    ("chess", 1918),
+    ("mushroom", 1625),
+    ("accidents10k", 3000),
+]
+
 
 def _lists(path: Path, texts: bool = False) -> list[list[Item]]:
     return [
@@ -51,9 +61,7 @@ def reference(run: Run, texts: bool = False) -> Iterator[Table]:
         pl.col("kind") != "sequential"
     )
     rows = []
-    for name, min_count, kind, expected in jobs.rows()[
-        : 2 if run.quick else None : 5 if texts else 1
-    ]:
+    for name, min_count, kind, expected in jobs.rows()[: 2 if run.quick else None]:
         path, job = run.data(f"baskets/{name}.dat"), f"{name} {min_count} {kind}"
         seconds, found = _ours(run, path, min_count, kind, texts)
         if found != expected:
@@ -67,6 +75,23 @@ def reference(run: Run, texts: bool = False) -> Iterator[Table]:
         [*rows, mean_row("**geometric mean**", rows, 3)],
         rival and rival.label,
     )
+
+
+def rules(run: Run) -> Iterator[Table]:
+    rival, rows = find_rival("pyfim"), []
+    for name, min_count in _RULE_JOBS[: 1 if run.quick else None]:
+        path, asked = (
+            run.data(f"baskets/{name}.dat"),
+            {"min_count": min_count, "min_confidence": 0.75},
+        )
+        seconds, found = warm(partial(rt.mine.rules, _lists(path), **asked), run.repeats)
+        theirs = rival and rival.call("rules", data=path, repeats=run.repeats, **asked)
+        size = found.table.height
+        if theirs and theirs["found"] != size:
+            raise BenchmarkError(f"{name}: we found {size:,} rules, the rival {theirs['found']:,}.")
+        job = f"{name} {min_count}"
+        rows.append(Row(job, seconds, theirs and theirs["seconds"], 1, note=f"{size:,} rules"))
+    yield Table("Rules, warm, from lists of integers, in seconds.", rows, rival and rival.label)
 
 
 def mlxtend(run: Run) -> Iterator[Table]:
@@ -120,6 +145,7 @@ def scale(run: Run) -> Iterator[Table]:
 PARTS = {
     "reference": reference,
     "texts": partial(reference, texts=True),
+    "rules": rules,
     "mlxtend": mlxtend,
     "scale": scale,
 }

@@ -5,6 +5,8 @@ import numpy as np
 import polars as pl
 import pytest
 from sklearn.cluster import DBSCAN
+from sklearn.feature_selection import f_classif, f_regression
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -13,6 +15,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import reticent as rt
 from reticent.core.protocols import Clustering, Predictor
+from reticent.mine.scaling import Scaling
 
 
 def blobs(seed=0, rows=90):
@@ -150,6 +153,27 @@ def test_imputation_fills_only_gaps(method, guess):
     result = rt.mine.impute(data, method=method)
     assert result["b"].to_list() == [2, 4, 6, pytest.approx(guess, abs=0.01), 10, 13]
     assert (result["a"].to_list(), result["c"].to_list()) == (data["a"], [*"xxyzxx"])
+
+
+@pytest.mark.parametrize(("target", "test"), [("class", f_classif), ("number", f_regression)])
+def test_f_statistics_are_those_of_scikit_learn(target, test):
+    random = np.random.default_rng(0)
+    truth = {"class": random.integers(3, size=60), "number": random.normal(size=60)}[target]
+    matrix = 50 + random.normal(size=(60, 3)) + np.outer(truth, [3, 1, 0])
+    data = pl.DataFrame(matrix, [*"abc"]).with_columns(flat=0.1, target=truth)
+    scores = rt.mine.select_features(data, top=1, target="target").scores
+    assert scores["feature"].to_list() == [*"abc", "flat"]
+    assert scores["score"].to_list() == pytest.approx([*test(matrix, truth)[0], 0])
+
+
+@pytest.mark.parametrize("rows", [2, 7, 8])
+def test_scaling_is_that_of_scikit_learn(rows):
+    matrix = np.random.default_rng(rows).normal(size=(rows, 4)) * [1, 9, 0, 1] + 0.1
+    matrix[0, 1] = np.nan
+    filled = SimpleImputer(strategy="median").fit_transform(matrix)
+    scaling = Scaling.learn(matrix, np.ones(4, np.bool_))
+    assert scaling.fill == pytest.approx(np.nanmedian(matrix, axis=0))
+    assert scaling(matrix) == pytest.approx(StandardScaler().fit_transform(filled))
 
 
 def test_feature_selection():

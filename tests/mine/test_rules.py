@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import reticent as rt
 from reticent.core.protocols import LocalPatterns
-from reticent.mine import association
+from reticent.mine import rule_splitting
 
 BASKETS = st.lists(st.lists(st.sampled_from("abcdef"), max_size=7), min_size=1, max_size=20)
 
@@ -98,7 +98,7 @@ def test_too_many_rules_and_too_low_a_threshold_are_refused(monkeypatch):
     mined = rt.mine.itemsets([range(6)] * 3, min_count=2)
     with pytest.raises(rt.InputError, match="higher threshold"):
         rt.mine.rules(mined, min_count=1)
-    monkeypatch.setattr(association, "MAX_RULES", 100)
+    monkeypatch.setattr(rule_splitting, "MAX_RULES", 100)
     with pytest.raises(rt.InputError, match=r"more than 100 rules.*top"):
         rt.mine.rules(mined)
 

@@ -43,10 +43,10 @@ class Itemsets(Private, frequent.Itemsets):
             "noisy counts. Those near the end may owe their place to noise."
         )
 
-    def read(self, data: BasketsLike) -> Baskets:
+    def as_baskets(self, data: BasketsLike) -> Baskets:
         """Other data as baskets, with numbers in the bins that were mined."""
         if not self.variables or isinstance(data, Baskets):
-            return super().read(data)
+            return super().as_baskets(data)
         table = read_table(cast(TableLike, data), [variable.name for variable in self.variables])
         return replace(
             _row_baskets(Records.read(table, self.variables), self.variables), source=table

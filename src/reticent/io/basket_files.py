@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
@@ -66,7 +66,8 @@ def basket_lines(path: Path, *, certain: bool) -> Lines | None:
         if all(_HEADING.fullmatch(cell) for cell in cells if cell) and not _recurs(cells, rows):
             return replace(found, skipped=following - 1)
     titles = list(takewhile(lambda row: not _all_figures(row[1]), rows))
-    numeric = len(titles) < len(rows) and all(_all_figures(row[1]) for row in rows[len(titles) :])
+    below = {cell for _, cells in rows[len(titles) :] for cell in cells}
+    numeric = bool(below) and _all_figures(below)
     if not certain and found.separator != _SPACE and _is_table(rows):
         return None
     if numeric and not any(_recurs(cells, rows) for _, cells in titles) and len(titles) < 5:
@@ -152,7 +153,7 @@ def _is_remark(line: str) -> bool:
     return not line.strip() or line.startswith(("# ", "% ", "@"))
 
 
-def _all_figures(cells: list[str]) -> bool:
+def _all_figures(cells: Iterable[str]) -> bool:
     return all(is_figure(cell) for cell in cells if cell)
 
 

@@ -234,10 +234,10 @@ def _from_rows(
 
     codes = np.empty((len(table), len(chosen)), np.uint32)
     texts: list[pl.Series] = []
-    for place, name in enumerate(chosen):
-        column = table.column(name)
-        codes[:, place] = column.codes + sum(map(len, texts))
-        texts.append(f"{name}=" + column.values)
+    used = 0
+    for place, column in enumerate(table.encoded(chosen)):
+        codes[:, place], used = column.codes + used, used + len(column.values)
+        texts.append(f"{column.name}=" + column.values)
     meanings, labels = factorize(spelled(pl.concat(texts)))
     meanings[meanings == labels.count()] = -1
     found = _tidied(np.full(len(table), len(chosen)), codes.ravel(), meanings, labels.drop_nulls())

@@ -1,23 +1,20 @@
 """Association rules."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Unpack
+from typing import Unpack
 
 import numpy as np
 import polars as pl
 
 from reticent.core.arguments import require_number
-from reticent.core.arrays import Codes, Ints, Mask
 from reticent.core.errors import InputError
-from reticent.core.limits import MAX_RULES
-from reticent.io.baskets import Baskets, BasketsLike, Item, Reading, read_baskets
+from reticent.io.baskets import BasketsLike, Item, Reading, read_baskets
 from reticent.mine.basket_patterns import BasketPatterns, braced, item_codes
 from reticent.mine.frequent import Itemsets, itemsets
-from reticent.mine.item_lists import ItemLists, Trie
+from reticent.mine.item_lists import ItemLists
 from reticent.mine.occurring import least_count
-
-SIDES = ("antecedent", "consequent")
+from reticent.mine.rule_splitting import SIDES, Splitter, measures
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -45,10 +42,10 @@ class Rules(BasketPatterns):
 
     def evaluate(self, data: BasketsLike) -> pl.DataFrame:
         """Each rule's measures in this data; null where they would divide zero by zero."""
-        baskets = self.read(data)
+        baskets = self.as_baskets(data)
         lists = self.item_lists(), *self.table.select(SIDES)
         both, left, right = (ItemLists.of(each, baskets).counts(baskets) for each in lists)
-        return self.table.select(SIDES).hstack(_measures(both, left, right, len(baskets)))
+        return self.table.select(SIDES).hstack(measures(both, left, right, len(baskets)))
 
 
 def rules(
@@ -98,7 +95,7 @@ def rules(
     threshold = least_count(len(data), min_count, min_support, top)
     allowed = np.full(len(data.labels), not (codes := item_codes("predicting", predicting, data)))
     allowed[list(codes)] = True
-    splitter = _Splitter(data, min_confidence, min_lift, int(max_consequent), allowed, redundant)
+    splitter = Splitter(data, min_confidence, min_lift, int(max_consequent), allowed, redundant)
 
     if isinstance(baskets, Itemsets):
         if threshold < min(baskets.min_count, len(data) + 1):
@@ -119,98 +116,3 @@ def rules(
     if top is None:
         return result
     return replace(result, table=result.rank(by="confidence").rank(by="count", top=top).table)
-
-
-class _Split(NamedTuple):
-    """Rules that cut itemsets of one length at the same places."""
-
-    antecedents: Codes
-    consequents: Codes
-    both: Ints
-    left: Ints
-    right: Ints
-
-
-@dataclass(frozen=True, eq=False)
-class _Splitter:
-    baskets: Baskets
-    min_confidence: float
-    min_lift: float
-    max_consequent: int
-    allowed: Mask
-    redundant: bool
-
-    def table(self, found: pl.DataFrame) -> pl.DataFrame:
-        none, nothing = np.empty((0, 1), np.int32), np.empty(0, np.int64)
-        splits, size = [_Split(none, none, nothing, nothing, nothing)], 0
-        for split in self._splits(found):
-            splits.append(split)
-            if (size := size + len(split.both)) > MAX_RULES:
-                raise InputError(
-                    f"There are more than {MAX_RULES:,} rules. Ask for a few of the commonest "
-                    "(top), a higher min_count or min_confidence, or a lower max_length."
-                )
-        columns = list(zip(*splits, strict=True))
-        left, right = map(ItemLists.stacked, columns[:2])
-        both, left_counts, right_counts = map(np.concatenate, columns[2:])
-        table = pl.DataFrame(
-            {
-                "antecedent": left.to_series(self.baskets),
-                "consequent": right.to_series(self.baskets),
-            }
-        ).hstack(_measures(both, left_counts, right_counts, len(self.baskets)))
-        if self.redundant:
-            return table
-        # Each consequent becomes one new item, so that only rules that share it are compared.
-        marks = len(self.baskets.labels) + Trie(right).find(right)
-        marked = ItemLists.sized(left.lengths + 1, np.insert(left.codes, left.starts[:-1], marks))
-        return table.filter(~marked.outdone(table["confidence"].to_numpy()))
-
-    def _splits(self, found: pl.DataFrame) -> Iterator[_Split]:
-        lists, counts = ItemLists.of(found["items"], self.baskets), found["count"].to_numpy()
-        trie = Trie(lists)
-
-        def count(matrix: Codes) -> Ints:
-            if matrix.shape[1] == 1:
-                return self.baskets.counts[matrix[:, 0]]
-            rows = trie.find(ItemLists.rows_of(matrix))
-            known = counts[rows]
-            if (unlisted := rows < 0).any():
-                known[unlisted] = ItemLists.rows_of(matrix[unlisted]).counts(self.baskets)
-            return known
-
-        for rows, matrix in lists.by_length():
-            length = matrix.shape[1]
-            # Moving an item to the consequent never raises confidence, so only passed rules grow.
-            waiting: list[tuple[list[int], Codes, Ints]] = [([], matrix, counts[rows])]
-            while waiting and length > 1:
-                moved, sets, totals = waiting.pop()
-                for place in range(moved[-1] + 1 if moved else 0, length):
-                    places = [*moved, place]
-                    antecedents = np.delete(sets, places, axis=1)
-                    left = count(antecedents)
-                    passed = (totals / left >= self.min_confidence) & self.allowed[sets[:, place]]
-                    if not len(kept := np.flatnonzero(passed)):
-                        continue
-                    both, left, consequents = totals[kept], left[kept], sets[kept[:, None], places]
-                    if len(places) < min(self.max_consequent, length - 1):
-                        waiting.append((places, sets[kept], both))
-                    right = count(consequents)
-                    split = _Split(antecedents.take(kept, axis=0), consequents, both, left, right)
-                    if self.min_lift:
-                        lifted = both * len(self.baskets) / (left * right) >= self.min_lift
-                        split = _Split(*(column[lifted] for column in split))  # type: ignore[arg-type]
-                    yield split
-
-
-def _measures(both: Ints, left: Ints, right: Ints, total: int) -> pl.DataFrame:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ratios = {
-            "support": both / total,
-            "confidence": both / left,
-            "lift": both * total / (left * right),
-            "leverage": (both * total - left * right) / total**2,
-            "conviction": left * (total - right) / (total * (left - both)),
-            "coverage": left / total,
-        }
-    return pl.DataFrame({"count": both, **ratios}, nan_to_null=True)

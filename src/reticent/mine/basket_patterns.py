@@ -18,11 +18,11 @@ from reticent.mine.occurring import Matches, OccurringPatterns
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class BasketPatterns(OccurringPatterns[BasketsLike]):
-    reading: Reading = field(default_factory=Reading)
+    reading: Reading = field(default_factory=Reading, repr=False)
     """How the mined data was read, which is how other tables and files will be."""
     notes: tuple[str, ...] = ()
 
-    def read(self, data: BasketsLike) -> Baskets:
+    def as_baskets(self, data: BasketsLike) -> Baskets:
         """Other data as baskets, read as the mined data was."""
         if isinstance(data, Baskets):
             return data
@@ -39,14 +39,14 @@ class BasketPatterns(OccurringPatterns[BasketsLike]):
 
     def evaluate(self, data: BasketsLike) -> pl.DataFrame:
         """Each pattern's `count` and `support` in this data."""
-        baskets = self.read(data)
+        baskets = self.as_baskets(data)
         counts = ItemLists.of(self.item_lists(), baskets).counts(baskets)
         return self.table.select("items").with_columns(
             count=counts, support=counts / max(len(baskets), 1)
         )
 
     def _match(self, data: BasketsLike) -> Matches:
-        baskets = self.read(data)
+        baskets = self.as_baskets(data)
         holders = ItemLists.of(self.item_lists(), baskets).holders(baskets)
         rows = slice(None) if baskets.owners is None else baskets.owners
         return Matches(baskets.to_frame(), len(baskets), holders, rows)

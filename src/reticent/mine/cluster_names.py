@@ -98,20 +98,22 @@ def _memberships(
     cells = pl.DataFrame({"term": table.frame[name]}).with_row_index("row")
     if lists := cells["term"].dtype in (pl.List, pl.Array):
         cells = cells.explode("term")
-    origin = table.origin.take(cells["row"].cast(pl.Int64).to_numpy())
+    origin = table.origin.take(cells["row"].cast(pl.Int64).to_numpy()) if lists else table.origin
     leaves = encode(cells["term"].alias(name), origin)
-    leaves = leaves.relabel(without_missing(leaves.values, missing))
-    if not leaves.present.any():
+    if missing:
+        leaves = leaves.relabel(without_missing(leaves.values, missing))
+    if not leaves.values.count():
         raise InputError(f"Column {name!r} is empty, so it cannot name a cluster.")
     ladder = fit(hierarchy, leaves)
-    rows = pl.DataFrame(
-        {"row": cells["row"], "cluster": labels[cells["row"]], "leaf": leaves.codes}
-    )
-    rows = rows.filter(leaves.present)
     if lists:
-        rows = rows.with_columns(weight=1)
+        rows = cells.select("row", cluster=labels[cells["row"]], leaf=leaves.codes, weight=1)
     else:
-        rows = rows.group_by("cluster", "leaf").agg(pl.col("row").min(), weight=pl.len())
+        span = int(labels.max()) - NOISE + 1
+        pairs = pl.Series("row", leaves.codes * np.int64(span) + (labels - NOISE))
+        rows = pairs.value_counts(name="weight").with_columns(
+            cluster=pl.col("row") % span + NOISE, leaf=pl.col("row") // span
+        )
+    rows = rows.filter(pl.col("leaf") < leaves.values.count())
     levels = [
         rows.drop("leaf").with_columns(term=level.labels[level.codes[rows["leaf"]]], level=number)
         for number, level in enumerate(ladder.levels)

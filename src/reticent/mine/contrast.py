@@ -39,9 +39,9 @@ class EmergingPatterns(BasketPatterns):
     def evaluate(self, data: BasketsLike, *, against: BasketsLike | None = None) -> pl.DataFrame:
         """Each pattern's measures in this data. Without two classes, only its count and support."""
         if against is not None:
-            ours, theirs = self.read(data), self.read(against)
+            ours, theirs = self.as_baskets(data), self.as_baskets(against)
         elif self.target is not None:
-            baskets = self.read(data)
+            baskets = self.as_baskets(data)
             ours, theirs = map(baskets.where, classes(baskets, self.target, self.positive))
         else:
             return super().evaluate(data)

@@ -43,6 +43,11 @@ def extended(frame: pl.DataFrame, *columns: pl.Series) -> pl.DataFrame:
 
 def numbers(table: Table, name: str) -> Floats:
     """A column as numbers, with NaN where there is none. Dates count in days."""
+    return number_cells(table, name).to_numpy()
+
+
+def number_cells(table: Table, name: str) -> pl.Series:
+    """As `numbers`, with null or NaN."""
     cells = table.frame[name := table.resolve(name)]
     if holds_written_dates(table, name):
         cells = parse_dates(table.column(name)).gather(table.column(name).codes)
@@ -59,11 +64,14 @@ def numbers(table: Table, name: str) -> Floats:
                 "used as numbers. Correct or empty the cell, or leave the column out."
             )
         cells = parsed.gather(column.codes)
-    values: Floats = cells.cast(pl.Float64).to_numpy()
-    if cells.dtype.is_float() and np.isinf(values).any():
-        row = table.origin.row_number(int(np.isinf(values).argmax()))
+    if (
+        cells.dtype.is_float()
+        and not np.isfinite(cells.sum())
+        and (infinite := cells.is_infinite()).any()
+    ):
+        row = table.origin.row_number(infinite.arg_true()[0])
         raise InputError(f"{table.origin.name}, row {row}, column {name!r} is infinite. Empty it.")
-    return values
+    return cells.cast(pl.Float64).alias(name)
 
 
 def holds_numbers(table: Table, name: str) -> bool:
@@ -71,7 +79,8 @@ def holds_numbers(table: Table, name: str) -> bool:
     dtype = table.frame[name].dtype
     if dtype not in _TEXTS:
         return dtype.is_numeric() or dtype.is_temporal() or dtype == pl.Boolean
-    values = table.column(name).values
+    if not _has_digits(values := table.column(name).values):
+        return False
     parsed, strays = _parsed(values)
     # Codes are not numbers: `0, 1, 2, 3+`, ICD-9's many V codes, or a few declared categories.
     slips, measured = int(strays.sum()), (parsed % 1 != 0).any()
@@ -85,7 +94,12 @@ def holds_written_dates(table: Table, name: str) -> bool:
     if table.frame[name].dtype not in _TEXTS:
         return False
     column = table.column(name)
-    return not parse_numbers(column.values).count() and looks_like_dates(column)
+    values = column.values
+    return _has_digits(values) and not parse_numbers(values).count() and looks_like_dates(column)
+
+
+def _has_digits(values: pl.Series) -> bool:
+    return values.str.contains("[0-9]").any()
 
 
 def _parsed(values: pl.Series) -> tuple[pl.Series, Mask]:

@@ -1,9 +1,7 @@
 """Frequent connected subgraphs of labelled graphs, such as the fragments of molecules."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,29 +13,16 @@ from reticent.core.errors import InputError
 from reticent.core.grouping import number_keys
 from reticent.core.limits import MAX_SUBGRAPH_MATCH_CELLS, MAX_SUBGRAPHS
 from reticent.core.progress import progress
-from reticent.core.table import Table
-from reticent.io.graphs import graph_table, read_graphs
 from reticent.io.lists import as_lists
-from reticent.io.load import TableLike, load
 from reticent.mine import _fragments as kernels
 from reticent.mine._fragments import Adjacency
+from reticent.mine.graph_input import Graphs, GraphsLike, encode_graphs, graph_frame
 from reticent.mine.occurring import Matches, OccurringPatterns, least_count
 
-GraphsLike: TypeAlias = TableLike | Iterable[Any]
 _Walk: TypeAlias = tuple[Any, ...]
 """The first node's label, then the rows of a code."""
 _NO_EDGES = np.empty((0, 4), np.int64)
 _TOO_MANY = "Raise min_count, or lower max_edges."
-
-
-class _Graphs(NamedTuple):
-    adjacency: Adjacency
-    owners: Codes
-    node_names: pl.Series
-    edge_names: pl.Series
-
-    def nodes_labelled(self, label: int) -> Codes:
-        return np.flatnonzero(self.adjacency.node_labels == label).astype(np.int32)[:, None].copy()
 
 
 class _Found(NamedTuple):
@@ -67,11 +52,11 @@ class Subgraphs(OccurringPatterns[GraphsLike]):
         return (nodes + " | " + edges).str.strip_suffix(" | ").alias("pattern")
 
     def _match(self, data: GraphsLike) -> Matches:
-        frame = _frame(data)
+        frame = graph_frame(data)
         return Matches(frame, frame.height, self._holders(frame))
 
     def _holders(self, frame: pl.DataFrame) -> Iterator[Mask]:
-        graphs = _encode(frame)
+        graphs = encode_graphs(frame)
         node_codes, edge_codes = (
             {str(name): code for code, name in enumerate(names)}
             for names in (graphs.node_names, graphs.edge_names)
@@ -89,7 +74,7 @@ class Subgraphs(OccurringPatterns[GraphsLike]):
 
 
 def _occurrences(
-    graphs: _Graphs, walks: list[_Walk], total: int
+    graphs: Graphs, walks: list[_Walk], total: int
 ) -> Iterator[tuple[_Walk, np.ndarray]]:
     """The graphs that hold each walk, as bits. Sorted walks share the work on a common start."""
     graph, kinds = graphs.adjacency, graphs.adjacency.kinds
@@ -130,65 +115,12 @@ def subgraphs(
     require_number("min_edges", min_edges, least=0, whole=True)
     if max_edges is not None:
         require_number("max_edges", max_edges, least=min_edges, whole=True)
-    frame = _frame(graphs)
+    frame = graph_frame(graphs)
     least = least_count(frame.height, min_count, min_support)
-    encoded = _encode(frame)
+    encoded = encode_graphs(frame)
     found = [one for one in _search(encoded, least, max_edges) if len(one.code) >= min_edges]
     found.sort(key=lambda one: (-one.graphs, len(one.code), one.root_label, one.code.tolist()))
     return Subgraphs(_table(found, encoded, frame.height), frame.height, least)
-
-
-def _frame(data: Any) -> pl.DataFrame:
-    if isinstance(data, str | os.PathLike) and Path(data).suffix != ".parquet":
-        return read_graphs(data)
-    if isinstance(data, str | os.PathLike | Table | dict) or hasattr(data, "columns"):
-        return load(data).frame
-    return graph_table(data)
-
-
-def _encode(frame: pl.DataFrame) -> _Graphs:
-    if any(frame.schema.get(name) != pl.List for name in ("nodes", "edges")):
-        raise InputError("A table of graphs needs the columns of lists `nodes` and `edges`.")
-    nodes, edges = frame["nodes"].explode(), frame["edges"].explode()
-    sizes, degrees = (frame[n].list.len().fill_null(0).to_numpy() for n in ("nodes", "edges"))
-    if edges.dtype != pl.Struct or not {"source", "target", "label"} <= set(edges.struct.fields):
-        raise InputError("Each edge of a graph needs a `source`, a `target` and a `label`.")
-    labels = edges.struct["label"]
-    if nodes.has_nulls() or labels.has_nulls():
-        raise InputError("A node or an edge has no label. Give it one, such as 'unknown'.")
-    owners, edge_owners = (np.repeat(np.arange(frame.height), n) for n in (sizes, degrees))
-    ends = edges.struct.unnest()["source", "target"].cast(pl.Int64, strict=False).fill_null(-1)
-    low, high = np.sort(ends.to_numpy(), axis=1).T
-    _refuse(
-        edge_owners[(low < 0) | (high >= sizes[edge_owners]) | (low == high)],
-        "an edge must join two different nodes, named by their positions from 0",
-    )
-    # Labels sort as text whatever their type, so a code stays valid in any other set of graphs.
-    (node_codes, node_names), (edge_codes, edge_names) = _coded(nodes), _coded(labels)
-    low, high = (
-        (np.cumsum(sizes, dtype=np.int64) - sizes)[edge_owners] + end for end in (low, high)
-    )
-    both = {"from": np.append(low, high), "to": np.append(high, low), "by": np.tile(edge_codes, 2)}
-    arcs = pl.DataFrame(both).unique().sort("from", "to")
-    sources, targets, by = (column.to_numpy() for column in arcs)
-    _refuse(
-        owners[sources[1:][(np.diff(sources) == 0) & (np.diff(targets) == 0)]],
-        "two nodes are joined twice, with different labels. Merge the edges",
-    )
-    starts = np.cumsum(np.bincount(sources + 1, minlength=len(nodes) + 1))
-    kinds = max(len(node_names), len(edge_names), 1)
-    adjacency = Adjacency(starts, targets.astype(np.int32), by.astype(np.int32), node_codes, kinds)
-    return _Graphs(adjacency, owners.astype(np.int32), node_names, edge_names)
-
-
-def _coded(labels: pl.Series) -> tuple[Codes, pl.Series]:
-    codes = (labels.cast(pl.String).rank("dense") - 1).to_numpy().astype(np.int32)
-    return codes, labels.gather(np.unique(codes, return_index=True)[1])
-
-
-def _refuse(graphs: Ints, fault: str) -> None:
-    if len(graphs):
-        raise InputError(f"Graph {graphs[0] + 1}: {fault}.")
 
 
 def _extensions(graph: Adjacency, code: Ints, matches: Codes, held: int) -> Ints:
@@ -203,7 +135,7 @@ def _extensions(graph: Adjacency, code: Ints, matches: Codes, held: int) -> Ints
     return found
 
 
-def _search(graphs: _Graphs, least: int, max_edges: int | None) -> list[_Found]:
+def _search(graphs: Graphs, least: int, max_edges: int | None) -> list[_Found]:
     graph, kinds = graphs.adjacency, graphs.adjacency.kinds
     stack: list[tuple[_Found, Codes]] = []
     labelled = pl.DataFrame({"label": graph.node_labels, "owner": graphs.owners})
@@ -242,7 +174,7 @@ def _search(graphs: _Graphs, least: int, max_edges: int | None) -> list[_Found]:
     return results
 
 
-def _table(found: list[_Found], graphs: _Graphs, total: int) -> pl.DataFrame:
+def _table(found: list[_Found], graphs: Graphs, total: int) -> pl.DataFrame:
     sizes = np.array([len(one.code) for one in found], np.int64)
     counts = np.array([one.graphs for one in found], np.int64)
     starts = np.append(0, np.cumsum(sizes))

@@ -6,11 +6,12 @@ import numpy as np
 import polars as pl
 
 from reticent.core.arguments import require_choice
+from reticent.core.columns import Encoded
 from reticent.core.errors import InputError
 from reticent.core.table import Table
 from reticent.io.load import TableLike
 from reticent.mine.estimators import Estimator, chosen, running
-from reticent.mine.features import Columns, Features, holds_written_dates, numbers, read_table
+from reticent.mine.features import Columns, Features, holds_written_dates, number_cells, read_table
 from reticent.mine.scaling import Scaling
 
 
@@ -33,28 +34,34 @@ def impute(
     imputer = None if alone else _imputer(method, seed)
     table = read_table(data, columns)
     features = Features.learn(table, columns)
-    guesses = {} if imputer is None else _guesses(imputer, features, table)
-
-    def filled(name: str) -> pl.Series:
-        cells = table.frame[name]
-        indivisible = cells.dtype.is_temporal() or cells.dtype == pl.Boolean
-        if features.categories[name] is not None or indivisible or holds_written_dates(table, name):
+    changed: dict[str, pl.Series] = {}
+    gappy = []
+    for name, values in features.categories.items():
+        dtype = table.frame[name].dtype
+        indivisible = dtype.is_temporal() or dtype == pl.Boolean or holds_written_dates(table, name)
+        if values is None and not indivisible:
+            cells = number_cells(table, name)
+            cells = cells.fill_nan(None) if np.isnan(cells.sum()) else cells
+            if cells.has_nulls() and not _is_empty(cells, columns):
+                gappy.append(cells)
+        else:
             column = table.column(name)
-            if not column.has_missing or _is_empty(column.values.alias(name), columns):
-                return cells
-            counts = column.counts[:-1]
-            usual = np.append(counts == counts.max(), False).take(column.codes).argmax()
-            return cells.gather(pl.Series(np.where(column.present, np.arange(len(table)), usual)))
-        known = pl.Series(name, numbers(table, name), nan_to_null=True)
-        if not known.has_nulls() or _is_empty(known, columns):
-            return cells
-        if imputer is not None:
-            return known.fill_null(guesses[name])
-        return known.fill_null(known.median() if method == "median" else known.mean())
+            if column.has_missing and not _is_empty(column.values.alias(name), columns):
+                changed[name] = _with_commonest(table.frame[name], column)
+    if imputer is None:
+        usual = pl.all().median() if method == "median" else pl.all().mean()
+        changed |= pl.DataFrame(gappy).select(pl.all().fill_null(usual)).to_dict()
+    elif gappy:
+        guesses = _guesses(imputer, features, table)
+        changed |= {cells.name: cells.fill_null(guesses[cells.name]) for cells in gappy}
+    return pl.DataFrame([changed.get(cells.name, cells) for cells in table.frame])
 
-    return pl.DataFrame(
-        [filled(c.name) if c.name in features.categories else c for c in table.frame]
-    )
+
+def _with_commonest(cells: pl.Series, column: Encoded) -> pl.Series:
+    """Of values that are equally common, the first in the table wins."""
+    counts = column.counts[:-1]
+    row = int(np.append(counts == counts.max(), False).take(column.codes).argmax())
+    return cells.zip_with(pl.Series(column.present), cells.slice(row, 1))
 
 
 def _is_empty(cells: pl.Series, named: Columns) -> bool:
@@ -78,14 +85,12 @@ def _guesses(imputer: Any, features: Features, table: Table) -> dict[str, pl.Ser
     from sklearn.impute import KNNImputer
 
     matrix = features.matrix(table)
-    gaps = np.isnan(matrix)
-    known = ~gaps.all(axis=0)
+    known = ~np.isnan(matrix).all(axis=0)
     # Distances need columns of one size; any other imputer sees the numbers as they are.
     scaling = Scaling.learn(matrix, features.numeric & isinstance(imputer, KNNImputer))
     guesses = (matrix - scaling.centre) / scaling.spread
-    if gaps[:, known].any():
-        with running(imputer):
-            guesses[:, known] = imputer.fit_transform(guesses[:, known])
+    with running(imputer):
+        guesses[:, known] = imputer.fit_transform(guesses[:, known])
     guesses = guesses * scaling.spread + scaling.centre
     places = np.flatnonzero(features.numeric)
     return {features.columns[features.owners[at]]: pl.Series(guesses[:, at]) for at in places}

@@ -1,6 +1,6 @@
 """From the search's compact records to a table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ class Found:
         """The columns `items`, `count` and `support`, with short itemsets first."""
         places = np.zeros(len(self.codes) + 1, np.int32)
         places[1 + np.argsort(self.codes)] = np.arange(len(self.codes))
-        written, as_items = _spelling(baskets.labels.gather(np.sort(self.codes)))
+        spelling = Spelling(baskets.labels.gather(np.sort(self.codes)))
         # A row per length and a column per batch, which is the order of the output.
         sizes = np.rint([batch.sizes for batch in self.batches]).astype(np.int64).T.copy()
         sizes[0] = 0
@@ -48,7 +48,7 @@ class Found:
 
         def write(index: int) -> None:
             expand(
-                self.batches[index].stream, places, written, self.shortest, self.longest,
+                self.batches[index].stream, places, spelling.written, self.shortest, self.longest,
                 rows[:, index].copy(), cells[:, index].copy(), items, counts,
                 np.empty((6, self.deepest + 1), np.int64),
             )  # fmt: skip
@@ -60,22 +60,28 @@ class Found:
             length = lengths[index]
             row, cell, size = rows[length, 0], cells[length, 0], int(sizes[length].sum())
             np.divide(counts[row : row + size], total, out=support[row : row + size])
-            flat = as_items(items[cell : cell + size * length])
-            return flat.reshape((size, length)).cast(pl.List(flat.dtype))
+            return spelling.lists(items[cell : cell + size * length].reshape(size, length))
 
         parts = on_every_core(lists, len(lengths), threads=len(items) > _MANY_ITEMS)
         column = pl.concat(parts, rechunk=False)
         return pl.DataFrame({"items": column, "count": counts, "support": support})
 
 
-def _spelling(labels: pl.Series) -> tuple[Codes, Callable[[Codes], pl.Series]]:
-    """Four bytes to write for each label, and how such bytes become a column."""
-    if labels.dtype == pl.Int32:
-        return labels.to_numpy(writable=True), pl.Series
-    if labels.dtype == pl.Int64:
-        return np.arange(len(labels), dtype=np.int32), lambda items: labels.gather(
-            pl.Series(items.view(np.uint32))
-        )
-    names = labels.cast(pl.Categorical)
-    written = names.to_physical().to_numpy(writable=True).view(np.int32)
-    return written, lambda items: pl.Series(items.view(np.uint32)).cat.to(names.dtype)
+class Spelling:
+    """Four bytes to write for each label, and how such bytes become a column of lists."""
+
+    def __init__(self, labels: pl.Series) -> None:
+        self._labels = labels if labels.dtype.is_integer() else labels.cast(pl.Categorical)
+        self.written = np.arange(len(labels), dtype=np.int32)
+        if labels.dtype != pl.Int64:
+            self.written = self._labels.to_physical().to_numpy(writable=True).view(np.int32)
+
+    def lists(self, written: Codes) -> pl.Series:
+        """A list for each row of a matrix."""
+        dtype, flat = self._labels.dtype, written.ravel()
+        if dtype == pl.Int32:
+            items = pl.Series(flat)
+        else:
+            places = pl.Series(flat.view(np.uint32))
+            items = self._labels.gather(places) if dtype == pl.Int64 else places.cat.to(dtype)
+        return items.reshape(written.shape).cast(pl.List(dtype))

@@ -1,67 +1,27 @@
 """Words that strings hold more often than chance explains, by a randomization test."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from reticent.core.arguments import require_number
-from reticent.core.arrays import Codes, Floats, Ints, Mask
+from reticent.core.arrays import Mask
 from reticent.core.errors import InputError
-from reticent.core.grouping import KEY_SPACE, number_keys, order_by
+from reticent.core.grouping import KEY_SPACE
 from reticent.core.progress import progress
-from reticent.core.table import Table
+from reticent.io.baskets import is_table
 from reticent.io.load import TableLike, load
 from reticent.io.sequences import is_fasta, read_fasta
-from reticent.mine._motifs import chances, count_apart, shuffled, spell
+from reticent.mine.motif_chance import Text, by_dealing, by_shuffling
 from reticent.mine.occurring import Matches, OccurringPatterns
 
 StringsLike: TypeAlias = TableLike | Iterable[str]
 _COMPLEMENT = str.maketrans("ACGT", "TGCA")
-_MOST_CONTEXTS = 2**24
-
-
-class _Words(NamedTuple):
-    places: Ints
-    """Where each distinct word first stands."""
-    counts: Ints
-    expected: Floats
-
-    def scores(self) -> Floats:
-        """The root of the Poisson deviance: unlike a z-score, it is not wild for rare words."""
-        excess = np.maximum(self.counts, self.expected)
-        deviance = 2 * (excess * np.log(excess / self.expected) - excess + self.expected)
-        return np.asarray(np.sqrt(np.maximum(deviance, 0)))
-
-
-@dataclass(frozen=True, eq=False)
-class _Text:
-    """Runs of known letters, end to end."""
-
-    letters: Codes
-    runs: Ints
-    owners: Ints
-    """Each run's string."""
-    alphabet: str
-    length: int
-    both_strands: bool
-
-    def places(self, length: int) -> Ints:
-        ends = np.repeat(self.runs[1:], np.diff(self.runs))
-        return np.flatnonzero(np.arange(len(ends)) + length <= ends)
-
-    def number(self, letters: Codes, places: Ints) -> tuple[Codes, Codes]:
-        base = len(self.alphabet)
-        words = spell(letters, places, self.length, base, self.both_strands)
-        return number_keys(words, base**self.length)
-
-
-_Draw: TypeAlias = Callable[[int | None], _Words]
-"""The words of the real strings (None), or of a randomization with this seed."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -143,7 +103,9 @@ def motifs(
     if not (text.owners < len(ours)).any():
         raise InputError(f"No string holds a word of {length} letters. Lower length.")
     span = int(min(order, length - 2)) + 1
-    draw = _by_shuffling(text, span) if background is None else _by_dealing(text, len(ours), pooled)
+    draw = (
+        by_shuffling(text, span) if background is None else by_dealing(text, len(ours), len(pooled))
+    )
 
     def best_score(one: int) -> float:
         return float(draw(one).scores().max(initial=0))
@@ -177,7 +139,7 @@ def _strings(data: Any, column: str) -> tuple[pl.DataFrame, pl.Series]:
     if is_file and is_fasta(data):
         frame = read_fasta(data)
         return frame, frame["sequence"]
-    if not (is_file or isinstance(data, Table | Mapping) or hasattr(data, "columns")):
+    if not (is_file or is_table(data)):
         data = list(data) if isinstance(data, Iterable) else [data]
         if not all(isinstance(one, str | None) for one in data):
             raise InputError("Motifs are found in texts: give a list of them, or a FASTA file.")
@@ -196,7 +158,7 @@ def _holders(strings: pl.Series, words: Iterable[str], both_strands: bool) -> It
         yield strings.str.contains_any(forms).to_numpy()
 
 
-def _encode(strings: pl.Series, dna: bool, length: int, both_strands: bool) -> _Text:
+def _encode(strings: pl.Series, dna: bool, length: int, both_strands: bool) -> Text:
     """In DNA, an unknown letter such as N ends a run."""
     pieces = strings.str.extract_all("[ACGT]+" if dna else "(?s).+")
     owners = np.repeat(np.arange(len(strings)), pieces.list.len().to_numpy())
@@ -211,70 +173,9 @@ def _encode(strings: pl.Series, dna: bool, length: int, both_strands: bool) -> _
         )
     letters = np.searchsorted(list(map(ord, alphabet)), points).astype(np.int32)
     starts = np.append(0, np.cumsum(sizes[usable]))
-    return _Text(letters, starts, owners[usable], alphabet, length, both_strands)
+    return Text(letters, starts, owners[usable], alphabet, length, both_strands)
 
 
-def _word(text: _Text, place: int) -> str:
+def _word(text: Text, place: int) -> str:
     word = "".join(text.alphabet[letter] for letter in text.letters[place : place + text.length])
     return min(word, word.translate(_COMPLEMENT)[::-1]) if text.both_strands else word
-
-
-def _by_shuffling(text: _Text, span: int) -> _Draw:
-    """What is expected rests only on counts that a shuffle keeps, which makes the test exact."""
-    base, length = len(text.alphabet), text.length
-    if base**span > _MOST_CONTEXTS:
-        raise InputError(f"With {base:,} different letters, order must be lower than {span - 1}.")
-    parts = spell(text.letters, text.places(span), span, base, False)
-    seen = np.bincount(parts, minlength=base**span).reshape(-1, base)
-    opening = (seen / seen.sum()).ravel()
-    onward = (seen / np.maximum(seen.sum(axis=1, keepdims=True), 1)).ravel()
-
-    # A step writes the letter after a state, which is the span - 1 letters before it.
-    sizes = np.diff(text.runs) - span + 2
-    walks = np.append(0, np.cumsum(sizes))
-    steps = np.arange(walks[-1]) + np.repeat(text.runs[:-1] - walks[:-1], sizes)
-    contexts = spell(text.letters, steps, span - 1, base, False)
-    space = base ** (span - 1)
-    states, first = number_keys(
-        np.repeat(np.arange(len(sizes)), sizes) * space + contexts, len(sizes) * space
-    )
-    exits = order_by(states, len(first))
-    exit_starts = np.cumsum(np.bincount(states + 1))
-    written = np.delete(np.arange(len(steps)), walks[1:] - 1)
-    targets = steps + span - 1
-    places = text.places(length)
-
-    def draw(seed: int | None) -> _Words:
-        letters = text.letters.copy()
-        if seed is not None:
-            walk = shuffled(states, exits, exit_starts, walks, seed)
-            letters[targets[written]] = text.letters[targets[walk[written]]]
-        ids, first = text.number(letters, places)
-        at = places[first]
-        chance = chances(letters, at, length, base, opening, onward, span)
-        if text.both_strands:
-            mirrored, mirror_at = (3 - letters)[::-1].copy(), len(letters) - length - at
-            two = spell(letters, at, length, 4, False) != spell(
-                mirrored, mirror_at, length, 4, False
-            )
-            chance += two * chances(mirrored, mirror_at, length, base, opening, onward, span)
-        return _Words(at, count_apart(ids, len(at), places, length), chance * len(places))
-
-    return draw
-
-
-def _by_dealing(text: _Text, ours: int, pooled: pl.Series) -> _Draw:
-    places = text.places(text.length)
-    owners = np.repeat(text.owners, np.diff(text.runs))[places]
-    ids, first = text.number(text.letters, places)
-    rates = count_apart(ids, len(first), places, text.length) / len(places)
-
-    def draw(seed: int | None) -> _Words:
-        dealt = np.arange(len(pooled))
-        if seed is not None:
-            dealt = np.random.default_rng(seed).permutation(dealt)
-        chosen = (dealt < ours)[owners]
-        counts = count_apart(ids[chosen], len(first), places[chosen], text.length)
-        return _Words(places[first], counts, rates * max(int(chosen.sum()), 1))
-
-    return draw

@@ -20,7 +20,8 @@ from reticent.mine.features import (
     Features,
     read_table,
 )
-from reticent.mine.predictor import Classifier, Fitted, Regressor, Target, fit_model
+from reticent.mine.predicted import Target
+from reticent.mine.predictor import Classifier, Fitted, Regressor, fit_model
 
 _CLASSIFIERS = {
     "forest": ensemble.RandomForestClassifier,

@@ -7,7 +7,6 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
-from sklearn import feature_selection
 
 from reticent.core.arguments import require_choice, require_number
 from reticent.core.arrays import Floats
@@ -17,7 +16,7 @@ from reticent.core.table import Table
 from reticent.io.load import TableLike
 from reticent.mine.estimators import running
 from reticent.mine.features import Columns, Features, holds_numbers, read_table
-from reticent.mine.predictor import Target
+from reticent.mine.predicted import Target
 from reticent.mine.scaling import Scaling
 
 
@@ -97,14 +96,31 @@ def _told(matrix: Floats, table: Table, name: str, method: str, seed: int) -> Fl
     truth, known = (Target(name, None) if numeric else Target.of_classes(table, name)).read(table)
     if not known.all():
         matrix, truth = matrix[known], truth[known]
+    if method == "f":
+        return _f_statistics(matrix, truth, numeric=numeric)
+    from sklearn import feature_selection
+
+    binary = np.isin(matrix, (0, 1)).all(axis=0)
+    information = (
+        feature_selection.mutual_info_regression
+        if numeric
+        else feature_selection.mutual_info_classif
+    )
     with running(feature_selection.SelectKBest()), warnings.catch_warnings(action="ignore"):
-        if method == "f":  # It warns of a constant column, which rightly scores nothing.
-            test = feature_selection.f_regression if numeric else feature_selection.f_classif
-            return np.asarray(test(matrix, truth)[0])
-        binary = np.isin(matrix, (0, 1)).all(axis=0)
-        information = (
-            feature_selection.mutual_info_regression
-            if numeric
-            else feature_selection.mutual_info_classif
-        )
         return np.asarray(information(matrix, truth, discrete_features=binary, random_state=seed))
+
+
+def _f_statistics(matrix: Floats, truth: np.ndarray, *, numeric: bool) -> Floats:
+    """As scikit-learn's, without its copy of the rows of each class. The matrix gets centred."""
+    varies = matrix.max(axis=0) > matrix.min(axis=0)
+    matrix -= matrix.mean(axis=0)
+    if numeric:
+        centred, groups = truth - truth.mean(), 2
+        explained = (centred @ matrix) ** 2 / (centred @ centred)
+    else:
+        sizes = np.bincount(truth)
+        groups = len(sizes)
+        explained = np.array([(np.bincount(truth, own) ** 2 / sizes).sum() for own in matrix.T])
+    rest = np.maximum(np.einsum("ij,ij->j", matrix, matrix) - explained, 0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(varies, explained / rest * (len(truth) - groups) / (groups - 1), 0)

@@ -1,0 +1,129 @@
+"""Splitting itemsets into rules, and measuring those."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from reticent.core.arrays import Codes, Ints, Mask
+from reticent.core.errors import InputError
+from reticent.core.limits import MAX_RULES
+from reticent.io.baskets import Baskets
+from reticent.mine.every_core import on_every_core
+from reticent.mine.item_lists import ItemLists, Trie
+from reticent.mine.itemset_table import Spelling
+
+SIDES = ("antecedent", "consequent")
+_FEW_ITEMSETS = 10_000
+
+
+class _Split(NamedTuple):
+    """Rules that cut itemsets of one length at the same places."""
+
+    antecedents: Codes
+    consequents: Codes
+    both: Ints
+    left: Ints
+    right: Ints
+
+
+_NO_RULES = _Split(*np.empty((2, 0, 1), np.int32), *np.empty((3, 0), np.int64))
+
+
+@dataclass(frozen=True, eq=False)
+class Splitter:
+    baskets: Baskets
+    min_confidence: float
+    min_lift: float
+    max_consequent: int
+    allowed: Mask
+    redundant: bool
+
+    def table(self, found: pl.DataFrame) -> pl.DataFrame:
+        lists, counts = ItemLists.of(found["items"], self.baskets), found["count"].to_numpy()
+        trie, spelling = Trie(lists), Spelling(self.baskets.labels)
+        groups = list(lists.by_length())
+        sizes = [0] * len(groups)
+
+        def count(matrix: Codes) -> Ints:
+            if matrix.shape[1] == 1:
+                return self.baskets.counts.take(matrix[:, 0])
+            rows = trie.find(ItemLists.rows_of(matrix))
+            known = counts.take(rows)
+            if (unlisted := rows < 0).any():
+                known[unlisted] = ItemLists.rows_of(matrix[unlisted]).counts(self.baskets)
+            return known
+
+        def frame(splits: Sequence[_Split]) -> pl.DataFrame:
+            columns = list(zip(*splits, strict=True))
+            sides = {
+                side: pl.concat(
+                    [spelling.lists(spelling.written.take(m)) for m in matrices], rechunk=False
+                )
+                for side, matrices in zip(SIDES, columns, strict=False)
+            }
+            both, left, right = map(np.concatenate, columns[2:])
+            return pl.DataFrame(sides).hstack(measures(both, left, right, len(self.baskets)))
+
+        def of_length(index: int) -> pl.DataFrame:
+            (rows, matrix), splits = groups[index], [_NO_RULES]
+            for split in self._splits(matrix, counts[rows], count):
+                splits.append(split)
+                sizes[index] += len(split.both)
+                if sum(sizes) > MAX_RULES:
+                    raise InputError(
+                        f"There are more than {MAX_RULES:,} rules. Ask for a few of the commonest "
+                        "(top), a higher min_count or min_confidence, or a lower max_length."
+                    )
+            return frame(splits)
+
+        parts = on_every_core(of_length, len(groups), threads=len(lists) > _FEW_ITEMSETS)
+        table = pl.concat(parts or [frame([_NO_RULES])], rechunk=False)
+        return table if self.redundant else table.filter(~self._outdone(table))
+
+    def _outdone(self, table: pl.DataFrame) -> Mask:
+        left, right = (ItemLists.of(table[side], self.baskets) for side in SIDES)
+        # Each consequent becomes one new item, so that only rules that share it are compared.
+        marks = len(self.baskets.labels) + Trie(right).find(right)
+        marked = ItemLists.sized(left.lengths + 1, np.insert(left.codes, left.starts[:-1], marks))
+        return marked.outdone(table["confidence"].to_numpy())
+
+    def _splits(
+        self, matrix: Codes, counts: Ints, count: Callable[[Codes], Ints]
+    ) -> Iterator[_Split]:
+        length = matrix.shape[1]
+        # Moving an item to the consequent never raises confidence, so only passed rules grow.
+        waiting: list[tuple[list[int], Codes, Ints]] = [([], matrix, counts)]
+        while waiting and length > 1:
+            moved, sets, totals = waiting.pop()
+            for place in range(moved[-1] + 1 if moved else 0, length):
+                places = [*moved, place]
+                antecedents = np.delete(sets, places, axis=1)
+                left = count(antecedents)
+                passed = (totals / left >= self.min_confidence) & self.allowed[sets[:, place]]
+                if not len(kept := np.flatnonzero(passed)):
+                    continue
+                both, left, consequents = totals[kept], left[kept], sets[kept[:, None], places]
+                if len(places) < min(self.max_consequent, length - 1):
+                    waiting.append((places, sets[kept], both))
+                right = count(consequents)
+                split = _Split(antecedents.take(kept, axis=0), consequents, both, left, right)
+                if self.min_lift:
+                    lifted = both * len(self.baskets) / (left * right) >= self.min_lift
+                    split = _Split(*(column[lifted] for column in split))  # type: ignore[arg-type]
+                yield split
+
+
+def measures(both: Ints, left: Ints, right: Ints, total: int) -> pl.DataFrame:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = {
+            "support": both / total,
+            "confidence": both / left,
+            "lift": both * total / (left * right),
+            "leverage": (both * total - left * right) / total**2,
+            "conviction": left * (total - right) / (total * (left - both)),
+            "coverage": left / total,
+        }
+    return pl.DataFrame({"count": both, **ratios}, nan_to_null=True)

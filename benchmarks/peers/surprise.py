@@ -78,7 +78,8 @@ def _subgroups(d: Inputs) -> Call:
     def search() -> Any:
         space, target = ps.create_selectors(frame, ignore=["cost"]), ps.NumericTarget("cost")
         task = ps.SubgroupDiscoveryTask(frame, target, space, ps.StandardQFNumeric(0.5), 3, 3)
-        return ps.Apriori().execute(task)
+        with redirect_stdout(StringIO()):
+            return ps.Apriori().execute(task)
 
     return search
 
@@ -110,7 +111,12 @@ _NONE = "No library does this"
 _PEERS: dict[str, Peer | str] = {
     "tiles": "No library does this; the suite `surprise` times it beside closed itemsets",
     "matrix_beliefs": _SUITE,
-    "graph_beliefs": Peer("NEMtropy", _given(_degree_model, "edges")),
+    "graph_beliefs": Peer(
+        "NEMtropy",
+        _given(_degree_model, "edges"),
+        ours=on(5_000, "edges"),
+        note="on less input, since its time grows with the square of the nodes",
+    ),
     "discreet_communities": _NONE,
     "discreet_tiles": _NONE,
     "discreet_subgroups": _NONE,

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import reticent as rt
 from benchmarks.cases.people import FIELDS, people, two_files, with_errors
 from reticent.io.load import load
-from reticent.link import neighbours
+from reticent.link import duplicates, neighbours
 from reticent.link.encodings import LEVELS
 
 SHORT = ["given_name", "surname", "postcode:code"]
@@ -162,6 +162,15 @@ def test_the_estimates_are_of_the_right_size(encode):
     assert strict.missed_links == pytest.approx(1000 - len(strict.table), rel=0.3)
 
 
+@pytest.mark.parametrize("level", ["record", "field"])
+def test_links_lost_among_strangers_are_estimated(encode, level):
+    both = [encode(file, level=level) for file in two_files(2000, errors=0.4, seed=11)]
+    links = rt.link.match(*both)
+    pairs = rt.link.resolve(links, both).table
+    missed = 1000 - (pairs["left_id"] == pairs["right_id"]).sum()
+    assert missed / 4 < links.missed_links < 5 * missed
+
+
 def test_blocking_keeps_the_links(linked):
     files = two_files(6000, seed=4)
     every = linked(*files, blocking=False)
@@ -194,6 +203,34 @@ def test_deduplication(encode, copies, level, most_false):
     crowd = pairs.filter(left == 1499)
     assert crowd["group"].n_unique() == 1
     assert len({*crowd["left"], *crowd["right"]}) == 26
+
+
+def duplicates_among(encoding, persons):
+    """The numbers of true and of false pairs."""
+    pairs = rt.link.resolve(rt.link.deduplicate(encoding), encoding).table
+    left, right = (persons[pairs[side].cast(int)] for side in ("left_id", "right_id"))
+    return (left == right).sum(), (left != right).sum()
+
+
+def test_sure_duplicates_lead_to_weaker_ones(encode, monkeypatch):
+    data = pl.concat(two_files(1500, errors=0.35, overlap=0.8, seed=12))
+    encoding = encode(data.with_columns(id=pl.int_range(pl.len())), level="field")
+    true, false = duplicates_among(encoding, data["id"])
+    monkeypatch.setattr(duplicates, "_FEWEST_DECOYS", 10**6)
+    assert true - false > duplicates_among(encoding, data["id"])[0] + 20
+
+
+@pytest.mark.parametrize("level", ["record", "field"])
+def test_copies_of_people_who_live_alone_do_not_merge_couples(encode, level):
+    everyone = people(1400, np.random.default_rng(13))
+    own = everyone.select("id", "given_name", "date_of_birth")
+    spouses = everyone[:600].with_columns(own[600:1200])
+    alone = everyone[1200:].with_columns(pl.col("postcode", "suburb").shuffle(1))
+    data = pl.concat([everyone[:600], spouses, alone, alone])
+    encoding = encode(data.with_columns(id=pl.int_range(pl.len())), level=level)
+    true, false = duplicates_among(encoding, data["id"])
+    assert true == 200
+    assert false < 15
 
 
 def test_three_holders(encode):

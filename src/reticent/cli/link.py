@@ -126,7 +126,8 @@ def encode(
         sheet=sheet,
     )
     shared = encoding.share(output, force=force)
-    print(encoding.summary(), shared.summary(), sep="\n")
+    print(encoding.summary())
+    print(f"Send {shared.share} to the linker only. Read {shared.report}.")
 
 
 @command.command(sort_key=2)

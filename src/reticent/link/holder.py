@@ -28,7 +28,7 @@ from reticent.link.sublists import encode_sublists
 from reticent.report.words import count
 
 if TYPE_CHECKING:
-    from reticent.link.sharing import SharedEncoding
+    from reticent.handover.shared import Shared
 
 _LINKER_LEARNS = {
     "record": "how alike any two records are, which are equal, and about how many fields each "
@@ -70,7 +70,7 @@ class Encoding(Result):
 
         return frequency_attack(self.encodings, self.fields, self.source_rows)
 
-    def share(self, out_dir: PathLike, *, force: bool = False) -> "SharedEncoding":
+    def share(self, out_dir: PathLike, *, force: bool = False) -> "Shared":
         """Write `share/` for the linker, and `internal/` with the tokens' ids and a report."""
         from reticent.link.sharing import share_encoding
 
@@ -84,7 +84,7 @@ def encodings_of(source: EncodingsLike) -> Encodings:
     if isinstance(source, Encoding | Encodings):
         return source.encodings if isinstance(source, Encoding) else source
     if not isinstance(source, str) and not hasattr(source, "__fspath__"):
-        raise InputError("Give what `link.encode` returned, or the share/ folder of it.")
+        raise InputError("Give what `link.encode` returned, or the share/ folder that it wrote.")
     return Encodings.read(source)
 
 

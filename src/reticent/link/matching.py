@@ -105,7 +105,7 @@ def match(
     """Find the people whom two or more encoded files have in common.
 
     Args:
-        left: What `encode` returned, or the `share/` folder that it saved.
+        left: What `encode` returned, or the `share/` folder that it wrote.
         right: Another holder's.
         more: Further holders'. A person's `group` then has at most one record of each.
         mode: With `many-to-one`, several left records may link to the same right one.

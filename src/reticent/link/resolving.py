@@ -42,7 +42,7 @@ def resolve(
 
     Args:
         pairs: What the linker returned.
-        own: What `encode` returned, the folder that it was saved to, or its `tokens.csv`. A holder
+        own: What `encode` returned, the folder that it wrote, or its `tokens.csv`. A holder
             of several files gives a list.
         reference: The same for a reference list, whose owner has handed over its tokens.
     """
@@ -71,7 +71,7 @@ def _tokens(source: object) -> pl.DataFrame:
     if isinstance(source, Encoding):
         return source.table
     if not isinstance(source, str | os.PathLike):
-        raise InputError("Give what `link.encode` returned, or the folder that it saved.")
+        raise InputError("Give what `link.encode` returned, or the folder that its `share` wrote.")
     places = (Path(source), Path(source, TOKENS), Path(source, INTERNAL, TOKENS))
     path = next(filter(os.path.isfile, places), None)
     if path is None or (tokens := read_written(path)).columns != ["token", "id"]:

@@ -1,17 +1,13 @@
 """`share/` for the linker and `internal/` for the holder."""
 
-from dataclasses import dataclass
 from pathlib import Path
-
-import polars as pl
 
 from reticent.check.encodings import check_encodings
 from reticent.core.errors import PrivacyError
-from reticent.core.guarantee import Guarantee
-from reticent.core.result import Result
 from reticent.handover.manifest import write_manifest
 from reticent.handover.public_claim import README, job_claim
-from reticent.handover.staging import INTERNAL, SHARE, staged
+from reticent.handover.shared import REPORT, Shared, shared_in
+from reticent.handover.staging import staged
 from reticent.io.write import write_table
 from reticent.link.encodings import FILE, Encodings
 from reticent.link.holder import Encoding, guarantee_of
@@ -30,24 +26,10 @@ from reticent.report.blocks import (
 from reticent.report.page import render_page
 from reticent.report.words import percent
 
-_REPORT = "report.html"
 _NEVER = "Never give these encodings to anyone who has the key: they could test any name."
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class SharedEncoding(Result):
-    """Encodings on disk. Only the folder `share` may go to the linker; `table` stays."""
-
-    table: pl.DataFrame
-    guarantee: Guarantee
-    share: Path
-    report: Path
-
-    def summary(self) -> str:
-        return f"Send {self.share} to the linker only. Read {self.report}."
-
-
-def share_encoding(encoding: Encoding, folder: Path, force: bool) -> SharedEncoding:
+def share_encoding(encoding: Encoding, folder: Path, force: bool) -> Shared:
     share = encoding.encodings
     with staged(folder, force) as stage:
         share.write(stage.share)
@@ -56,7 +38,7 @@ def share_encoding(encoding: Encoding, folder: Path, force: bool) -> SharedEncod
         write_table(encoding.table, stage.internal / TOKENS)
         if failures := check_encodings(stage.share / FILE, stage.internal / TOKENS):
             raise PrivacyError(f"The encodings failed their check: {' '.join(failures)}")
-        (stage.internal / _REPORT).write_text(_report(encoding), "utf-8")
+        (stage.internal / REPORT).write_text(_report(encoding), "utf-8")
         facts = {
             "rows_in": len(share),
             "level": share.level,
@@ -65,8 +47,7 @@ def share_encoding(encoding: Encoding, folder: Path, force: bool) -> SharedEncod
             "schema_fingerprint": share.schema_fingerprint,
         }
         write_manifest(stage, "link encode", facts)
-    report = folder / INTERNAL / _REPORT
-    return SharedEncoding(encoding.table, encoding.guarantee, folder / SHARE, report)
+    return shared_in(folder, share.tokens().to_frame("token"), encoding.guarantee)
 
 
 def _about(share: Encodings) -> list[Block]:

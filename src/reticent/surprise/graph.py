@@ -19,6 +19,7 @@ from reticent.io.cells import is_missing
 from reticent.io.graphs import Network, network_of, read_network
 from reticent.io.lists import flattened
 from reticent.io.load import TableLike, load
+from reticent.surprise.indexing import runs_of
 
 Node: TypeAlias = str | int
 Attribute: TypeAlias = str | Mapping[Any, Any]
@@ -55,8 +56,9 @@ class Graph:
     @property
     def pairs(self) -> Ints:
         """Each edge once, as an n x 2 array of positions."""
-        pairs = np.column_stack(self.adjacency.tocoo().coords).astype(np.int64)
-        return pairs if self.directed else pairs[pairs[:, 0] < pairs[:, 1]]
+        sources = np.arange(len(self)).repeat(np.diff(self.adjacency.indptr))
+        once = self.directed | (sources < self.adjacency.indices)
+        return np.column_stack([sources[once], self.adjacency.indices[once]])
 
     def find(self, nodes: Iterable[Node]) -> Ints:
         """The positions of nodes that are named by their ids, or all by their labels."""
@@ -73,7 +75,10 @@ class Graph:
         raise InputError(f"The graph has no node {listed(absent)}. Check the spelling.")
 
     def edges_among(self, nodes: Ints) -> int:
-        return int(self.adjacency[nodes][:, nodes].nnz) // (1 if self.directed else 2)
+        inside = np.zeros(len(self), np.bool_)
+        inside[nodes] = True
+        ends = self.adjacency.indices[runs_of(self.adjacency.indptr, nodes)[0]]
+        return int(inside[ends].sum()) // (1 if self.directed else 2)
 
     def subgraph(self, nodes: Iterable[Node], *, dense: bool = True) -> Subgraph:
         """The true pattern about some nodes, which are named as for `find`."""

@@ -38,9 +38,13 @@ def fit_multipliers(
         np.fill_diagonal(cells, own)
         return cells
 
+    def across(cells: Floats) -> Floats:
+        """Each row's sums by kind. SciPy would build a transposed matrix for every product."""
+        return np.asarray(of_kind @ cells.T).T
+
     def summed(cells: Floats) -> Floats:
-        by_kind = (of_kind @ cells) @ of_kind.T
-        return np.concatenate([cells.sum(axis=1), cells.sum(axis=0), by_kind.ravel()])
+        between = across(of_kind @ cells)
+        return np.concatenate([cells.sum(axis=1), cells.sum(axis=0), between.ravel()])
 
     def slope_at(point: Floats) -> Slope:
         outward, inward, between = split(np.where(never, -np.inf, design @ point))
@@ -52,7 +56,7 @@ def fit_multipliers(
 
         def direction() -> Floats:
             variances = weighted(np.multiply(chances, 1 - chances, out=chances))
-            own, into, out_of = summed(variances), variances @ of_kind.T, of_kind @ variances
+            own, into, out_of = summed(variances), across(variances), of_kind @ variances
             diagonal = collect @ own + 1e-14
 
             def curvature(step: Floats) -> Floats:
@@ -60,7 +64,7 @@ def fit_multipliers(
                 crossed = (
                     variances @ v + (into * b[kinds]).sum(axis=1),
                     u @ variances + (out_of * b[:, kinds]).sum(axis=0),
-                    (of_kind @ (into * u[:, None]) + (out_of * v) @ of_kind.T).ravel(),
+                    (of_kind @ (into * u[:, None]) + across(out_of * v)).ravel(),
                 )
                 # Some multipliers are redundant; the small ridge keeps them from drifting.
                 ridge = 1e-13 * diagonal * step

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 from scipy.linalg import orth
 from scipy.sparse import csc_array
-from scipy.spatial.distance import cdist
 from sklearn.cluster import kmeans_plusplus
 
 from reticent.core.arguments import require_number
@@ -34,6 +33,8 @@ if TYPE_CHECKING:
     from reticent.report.figures import Chart
 
 _STARTS, _TRIAL_ROUNDS, _MOST_ROUNDS, _MOST_SINGLE_MOVES = 10, 10, 100, 2_000
+_SEEDING_ROWS = 1_000
+"""For each cluster."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,14 +92,15 @@ def alternative_clusters(
     for labels in labellings:
         beliefs = _told(beliefs, points, points.codes(labels))
     basis, whitened = _disclosed(beliefs), beliefs.whiten(points.values)
-    rest = whitened - basis @ (basis.T @ whitened)
+    rest = np.ascontiguousarray(whitened - basis @ (basis.T @ whitened))
     if np.abs(rest).max() < 1e-6:
         raise InputError("The known clusters explain every number. Give fewer, or add columns.")
     leading = rest @ np.linalg.eigh(rest.T @ rest)[1][:, ::-1]
     search, some = _Search(rest, basis, int(k)), leading[:, : int(k)]
     seeds = random.integers(2**32, size=_STARTS)
-    centres = (kmeans_plusplus(some, int(k), random_state=each)[0] for each in seeds)
-    starts = (search.settled(cdist(some, each).argmin(axis=1), _TRIAL_ROUNDS) for each in centres)
+    few = some[random.permutation(len(some))[: _SEEDING_ROWS * int(k)]]
+    centres = (kmeans_plusplus(few, int(k), random_state=each)[0] for each in seeds)
+    starts = (search.settled(_nearest(some, each), _TRIAL_ROUNDS) for each in centres)
     codes = search.settled(max(map(search.polished, starts), key=search.information), _MOST_ROUNDS)
     codes = np.argsort(np.argsort(-np.bincount(codes), stable=True))[codes]
     table = points.extended(cluster=codes)
@@ -126,7 +128,7 @@ def _disclosed(beliefs: ValueBeliefs) -> Floats:
     indicators[:, -1] = 1
     for column, rows in enumerate(sets):
         indicators[rows, column] = 1
-    return np.asarray(orth(indicators))
+    return np.ascontiguousarray(orth(indicators))
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +148,7 @@ class _Search:
             sizes, sums, overlaps = self._totals(codes)
             means = _inverse(sizes, overlaps) @ sums
             targets = self.rest + self.basis @ (overlaps.T @ means)
-            moved = (targets @ means.T - np.square(means).sum(axis=1) / 2).argmax(axis=1)
+            moved = _nearest(targets, means)
             if np.count_nonzero(moved != codes) <= len(codes) // 1000:
                 return np.asarray(moved)
             codes = moved
@@ -174,6 +176,12 @@ class _Search:
         ones, starts = np.ones(len(codes)), np.arange(len(codes) + 1)
         members = csc_array((ones, codes, starts), (self.count, len(codes)))
         return members @ ones, members @ self.rest, members @ self.basis
+
+
+def _nearest(points: Floats, centres: Floats) -> Ints:
+    fits = points @ centres.T
+    fits -= np.square(centres).sum(axis=1) / 2
+    return np.asarray(fits.argmax(axis=1))
 
 
 def _inverse(sizes: Floats, overlaps: Floats) -> Floats:

@@ -118,7 +118,7 @@ class CohesiveSearch:
 
     def _bits(self, ball: int) -> int:
         held = np.zeros(self.balls.shape[1], np.bool_)
-        held[self.balls.indices[self.balls.indptr[ball] : self.balls.indptr[ball + 1]]] = True
+        held[self._members(ball)] = True
         return int.from_bytes(np.packbits(held).tobytes(), "big")
 
     def length(self, pattern: Exceptional, found: Described) -> float:
@@ -134,7 +134,7 @@ class CohesiveSearch:
         return np.bincount(self._holding.indices[places], minlength=self.balls.shape[0])
 
     def _members(self, ball: int) -> Ints:
-        return self.balls.indices[self.balls.indptr[ball] : self.balls.indptr[ball + 1]]
+        return np.asarray(self.balls.indices[self.balls.indptr[ball] : self.balls.indptr[ball + 1]])
 
     def _where(self, size: Ints | int, region: Ints | int, balls: Ints | int) -> Floats:
         exceptions = (region - size + 1) * np.log2(np.maximum(region, 1))
@@ -152,7 +152,7 @@ class CohesiveSearch:
     def _rate(self, sets: list[_Set], told: Floats) -> tuple[Floats, Floats, Ints, Ints]:
         """For each set: its score, how tight each tail can be, the tails from the most telling
         down, and how many of them are worth naming."""
-        sizes, regions, balls = np.array([list(map(len, each)) for each in sets]).T
+        sizes, regions, balls = np.array([(len(a), len(b), len(c)) for a, b, c in sets]).T
         nodes, starts = np.concatenate([each[0] for each in sets]), sizes.cumsum() - sizes
         bits = np.minimum.reduceat(self.extremes[nodes], starts)
         gains = np.add.reduceat((bits.repeat(sizes, axis=0) - told[nodes]).clip(0), starts)

@@ -83,8 +83,8 @@ def read_database(
         meanings[name] = _Meaning(values, own + len(labels), np.append(own, len(own)))
         if name in taxonomies:
             nodes = _with_groups(nodes, values, taxonomies[name])
-            meanings[name], above = _chains(list(nodes), values, len(labels))
-            broader += above
+            meanings[name], below = _chains(list(nodes), values, len(labels))
+            broader += below
         labels += nodes.values()
         starts.append(len(labels))
     _require_few(len(labels))

@@ -127,7 +127,8 @@ class _Search:
             # A few windows give a poor variance at each offset, so it is pooled for the ranking.
             weights = 2 / (variances + variances.mean())
             fits = self._products(np.array([means * weights, -weights / 2])) + self.costs
-            fits[~self.free] = -np.inf
+            # Rounded, so that equal windows are taken from the left and pack tightly.
+            fits = np.where(self.free, fits.round(6), -np.inf)
             longer = np.array([*starts, *islice(self._apart(fits, starts), len(starts) // 2)])
             rising = np.diff(self._gains(longer, len(starts)), append=-np.inf) > 0
             if not rising[0]:
@@ -139,9 +140,8 @@ class _Search:
         for start in starts.tolist():
             self._exclude(fits, start)
         most = min(len(starts) * self.length, len(fits))
-        leading = np.argpartition(-fits, most - 1)[:most]
-        leading = leading[fits[leading] > -np.inf]
-        for start in leading[np.argsort(-fits[leading])].tolist():
+        leading = np.flatnonzero((fits >= np.partition(fits, -most)[-most]) & (fits > -np.inf))
+        for start in leading[np.argsort(-fits[leading], stable=True)].tolist():
             if fits[start] > -np.inf:
                 yield start
                 self._exclude(fits, start)

@@ -58,10 +58,13 @@ class Points:
     def labels(self, given: Labels) -> pl.Series:
         """One for each point."""
         if isinstance(given, str):
-            return self.frame[Table(self.frame).resolve(given)].gather(self.rows)
+            return self._of_points(self.frame[Table(self.frame).resolve(given)])
         if np.asarray(given, object).shape != (self.frame.height,):
             raise InputError(f"Name a column, or give {self.frame.height:,} labels: one per row.")
-        return pl.Series(given, strict=False).gather(self.rows)
+        return self._of_points(pl.Series(given, strict=False))
+
+    def _of_points(self, cells: pl.Series) -> pl.Series:
+        return cells if len(cells) == len(self.rows) else cells.gather(self.rows)
 
     def codes(self, given: Labels) -> Ints:
         """Labels as 0, 1 and so on. A missing label is one of its own."""

@@ -41,7 +41,7 @@ def graph_projection(
     if groups is None:
         spectrum, rough = _along_pairs(points, standard, () if similar is None else similar)
     else:
-        spectrum, rough = _within_groups(standard, points.groups(groups))
+        spectrum, rough = _within_groups(standard, points.codes(groups))
     plain = standard.T @ standard
     weight = smoothness(spectrum, np.trace(rough) / np.trace(plain))
     directions = np.linalg.eigh(plain + weight * rough)[1][:, :-3:-1]
@@ -54,9 +54,13 @@ def smoothness(spectrum: Floats, roughness: float) -> float:
     if (largest := spectrum.max()) <= 0:
         raise InputError("No two rows are said to be alike.")
 
+    values, counts = np.unique_counts(spectrum)
+
     def loss(level: float) -> float:
         weight = math.expm1(level) / largest
-        return float(np.log1p(weight * roughness) - np.log1p(weight * spectrum).mean())
+        return float(
+            np.log1p(weight * roughness) - np.log1p(weight * values) @ counts / len(spectrum)
+        )
 
     return float(math.expm1(minimize_scalar(loss, bounds=(-15, 25)).x) / largest)
 
@@ -75,10 +79,9 @@ def _along_pairs(points: Points, standard: Floats, similar: Pairs) -> tuple[Floa
     return np.linalg.eigvalsh(matrix.toarray()).clip(0), standard.T @ (matrix @ standard)
 
 
-def _within_groups(standard: Floats, groups: list[Ints]) -> tuple[Floats, Floats]:
+def _within_groups(standard: Floats, codes: Ints) -> tuple[Floats, Floats]:
     """The Laplacian of a clique of m rows is m times the centring of those rows."""
-    spectrum, centred = np.zeros(len(standard)), np.empty_like(standard)
-    for rows in groups:
-        spectrum[rows[1:]] = len(rows)
-        centred[rows] = (standard[rows] - standard[rows].mean(axis=0)) * len(rows) ** 0.5
-    return spectrum, centred.T @ centred
+    sizes = np.bincount(codes)
+    means = np.array([np.bincount(codes, column) for column in standard.T]) / sizes
+    centred = (standard.T - means.take(codes, axis=1)) * np.sqrt(sizes)[codes]
+    return np.append(0 * sizes, sizes.repeat(sizes - 1)).astype(float), centred @ centred.T

@@ -176,7 +176,7 @@ def test_vectors():
     frame = pl.DataFrame({"x": [0, 3, 1], "y": [0, 4, 0]})
     assert ops.distance(frame[0], frame[1]) == 5
     assert ops.nearest(frame, frame[0], top=2).rows() == [(0, 0, 0), (1, 0, 1)]
-    assert ops.contains(frame[1:], frame[0], within=1)
+    assert ops.contains(frame[1:], frame[0], radius=1)
     assert not ops.contains(frame[1:], frame[0])
     assert ops.combine(frame, ops.coarsen(frame, size=1)).row(1) == (3, 4, 3.5)
 
@@ -198,3 +198,27 @@ def test_folds_and_shuffles_keep_people_whole(private, visits):
     for column in ("age", "cost"):
         assert not shuffled[column].equals(visits[column])
     assert shuffled.sort("id", "cost")["cost"].equals(visits.sort("id", "cost")["cost"])
+
+
+def test_for_each_stacks_whatever_each_segment_gives():
+    parts = ops.segment(pl.DataFrame({"*": ["a", "b", "a", None], "n": [1, 2, 3, 4]}), by="*")
+    numbers = ops.for_each(parts, lambda part: 2 if len(part) == 2 else 0.5)
+    assert numbers.rows() == [("a", 2), ("b", 0.5), (None, 0.5)]
+    own = [("a", 1), ("a", 3), ("b", 2), (None, 4)]
+    assert ops.for_each(parts, lambda part: ops.project(part, "n")).rows() == own
+    mixed = ops.for_each(parts, lambda part: part if len(part) == 2 else ops.project(part, "n"))
+    assert mixed.rows() == own
+    assert ops.for_each(ops.segment(parts.table.clear(), by="*"), len).columns == ["*"]
+
+
+def test_generated_rows_follow_their_clusters():
+    draw = np.random.default_rng(0)
+    far, x = np.arange(2_000) < 500, draw.normal(size=2_000)
+    rows = {"x": x + 50 * far, "y": 2 * x + 90 * far, "kind": np.where(far, "far", "near")}
+    drawn = ops.generate(rt.mine.cluster(rows, k=2, columns=[*rows]), rows=8_000)
+    near = drawn.filter(kind="near")
+    assert near["cluster"].n_unique() == 1
+    assert near.height == pytest.approx(6_000, rel=0.03)
+    assert near["x"].std() == pytest.approx(1, rel=0.1)
+    assert np.allclose(near["y"], 2 * near["x"], atol=1e-4)
+    assert drawn.filter(kind="far")["x"].mean() == pytest.approx(50, abs=0.2)

@@ -79,6 +79,12 @@ def agrees(searched, query, apart, k):
     assert [match.row for match in islice(searched.ranking(query), 150)] == order[:150].tolist()
 
 
+@pytest.fixture(params=[0, math.inf], ids=["indexed", "scanned"])
+def _either_way(request, monkeypatch):
+    monkeypatch.setattr("reticent.explore.vector_spaces._BUILDING", request.param)
+
+
+@pytest.mark.usefixtures("_either_way")
 @pytest.mark.parametrize("p", [1, 2, 3, math.inf])
 @pytest.mark.parametrize("shape", [(50, 3), (40_000, 3), (6_001, 19)])
 def test_vectors(p, shape):
@@ -94,6 +100,7 @@ def test_vectors(p, shape):
         agrees(searched, query, apart, 10)
 
 
+@pytest.mark.usefixtures("_either_way")
 @pytest.mark.parametrize("shape", [(40_000, 3), (9_000, 12)])
 @pytest.mark.parametrize(
     ("unit", "offset"), [(1, 0), (1, 2.0**40), (2.0**-200, 0), (2.0**200, 0), (0, 1)]
@@ -114,6 +121,33 @@ def test_many_queries_at_once():
         == cdist(points[:300], points[300:]).argsort()[:, :5].ravel().tolist()
     )
     assert found["column_0"].to_list() == points[300:, 0][found["row"]].tolist()
+
+
+@pytest.mark.usefixtures("_either_way")
+@pytest.mark.parametrize(("metric", "name"), [("euclidean",) * 2, ("manhattan", "cityblock")])
+@pytest.mark.parametrize(("columns", "values"), [(2, 9), (3, 40), (12, 2), (12, 50)])
+def test_many_queries_with_ties(metric, name, columns, values):
+    draw = np.random.default_rng(4)
+    points, queries = (draw.integers(values, size=(n, columns)) for n in (10_500, 140))
+    searched, apart = index(pl.DataFrame(points), metric=metric), cdist(queries, points, name)
+    order = apart.argsort(kind="stable")
+    assert searched.nearest(queries, 3)["row"].to_list() == order[:, :3].ravel().tolist()
+    ordered = np.take_along_axis(apart, order, 1)
+    found = searched.within(queries, radius := ordered[0, 70])
+    assert found["row"].to_list() == order[ordered <= radius].tolist()
+    assert found["query"].to_list() == np.nonzero(ordered <= radius)[0].tolist()
+    assert np.array_equal(searched.matrix(queries), apart)
+    assert searched.nearest(pl.DataFrame(queries).clear()).is_empty()
+
+
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+def test_angles(metric):
+    query, *points = np.random.default_rng(5).normal(size=(5_000, 6)) + 1
+    searched = index(np.array(points), metric=metric)
+    agrees(searched, query, cdist([query], points, metric)[0], 10)
+    assert searched.within(3.7 * points[9], 0)["row"].to_list() == [9]
+    with pytest.raises(rt.InputError, match=r"row 2.*no direction"):
+        distance([1, 2], [0, 0], metric=metric)
 
 
 @cache
@@ -159,12 +193,12 @@ def test_refining_is_optimal(monkeypatch):
     draw = np.random.default_rng(0)
     shapes = draw.normal(size=(300, 6, 2)) + draw.normal(size=(300, 1, 2)) * 3
     searched, refined = index({"shape": shapes[1:].tolist()}, metric="hausdorff"), []
-    refine = searched.space.refine
+    refine = searched._space.refine
     monkeypatch.setattr(
-        searched.space, "refine", lambda q, rows: refined.extend(rows) or refine(q, rows)
+        searched._space, "refine", lambda q, rows: refined.extend(rows) or refine(q, rows)
     )
     last = searched.nearest(shapes[0], 5)["distance"][-1]
-    assert sorted(refined) == np.flatnonzero(searched.space.bounds(shapes[0]) <= last).tolist()
+    assert sorted(refined) == np.flatnonzero(searched._space.bounds(shapes[0]) <= last).tolist()
     assert len(refined) < 60
 
 

@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
+from sklearn.manifold import ClassicalMDS, smacof
 
 import reticent as rt
 from reticent import explore
@@ -152,7 +153,7 @@ def test_samples():
 
 
 @pytest.mark.parametrize("reduce", [explore.fourier, explore.wavelet])
-@pytest.mark.parametrize("length", [1, 7, 8, 12])
+@pytest.mark.parametrize("length", [1, 7, 8, 12, 70, 71])
 def test_coefficients_bound_distances_and_restore_the_series(reduce, length):
     series = np.random.default_rng(0).normal(size=(9, length))
     whole, part = (reduce(pl.DataFrame(series), size=size) for size in (length, (length + 1) // 2))
@@ -168,6 +169,45 @@ def test_coefficients_by_hand():
     assert explore.fourier(series, size=3).table.row(0) == pytest.approx(
         (12, first.real, -first.imag)
     )
+
+
+@pytest.mark.parametrize("reduce", [explore.fourier, explore.wavelet])
+def test_few_coefficients_are_the_first_of_many(reduce):
+    series = pl.DataFrame(np.random.default_rng(0).normal(size=(3, 90)))
+    assert np.allclose(reduce(series, size=9).table, reduce(series, size=50).table[:, :9])
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_scaling_does_as_well_as_scikit_learn(metric):
+    points = np.random.default_rng(1).normal(size=(300, 4)) * [5, 3, 2, 1]
+    points[1] = points[0]
+    apart = pdist(points, metric.replace("manhattan", "cityblock"))
+    classical = explore.mds(pl.DataFrame(points), metric=metric, rounds=0).table.to_numpy()
+    assert np.allclose(abs(classical), abs(ClassicalMDS(metric=metric).fit_transform(points)))
+    placed = explore.mds(pl.DataFrame(points), metric=metric)
+    ours, theirs = (
+        np.linalg.norm(pdist(each) - apart) / np.linalg.norm(apart)
+        for each in (placed.table, smacof(squareform(apart), init=classical, n_init=1)[0])
+    )
+    assert ours == pytest.approx(placed.stress)
+    assert ours < 1.01 * theirs
+
+
+def test_classical_scaling_of_many_rows():
+    draw = np.random.default_rng(2)
+    points = draw.normal(size=(50_000, 2)) @ draw.normal(size=(2, 5))
+    placed = explore.mds(pl.DataFrame(points), rounds=0, dimensions=6)
+    assert np.allclose(pdist(placed.table[:99]), pdist(points[:99]))
+    assert placed.stress < 1e-9
+    with pytest.raises(rt.InputError, match="rounds=0"):
+        explore.mds(pl.DataFrame(points))
+
+
+def test_dependencies_beyond_the_first_rows():
+    row = np.arange(12_000)
+    late = {"a": row // 4, "b": row // 8 / 2, "c": np.where(row == 11_999, 0, row // 16)}
+    late |= {"d": (row // 8_000).astype(str), "e": np.where(row % 2, 0.0, -0.0), "id": row}
+    assert explore.suggest_hierarchy(late).chains == (("a", "b", "d"),)
 
 
 def test_scaling_recovers_a_plane():

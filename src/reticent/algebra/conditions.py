@@ -89,9 +89,9 @@ def _alike(cells: pl.Series, value: Any, strict: bool) -> tuple[pl.Series, Any]:
         if cells.dtype == pl.List:
             return cells.list.len(), value
         exact = cells.dtype.is_integer() and isinstance(value, int) and abs(value) < 2**63
-        return (
-            (cells.cast(pl.Int128), value) if exact else (as_numbers(cells, strict=strict), value)
-        )
+        if not exact:
+            return as_numbers(cells, strict=strict), value
+        return cells if cells.dtype == pl.Int64 else cells.cast(pl.Int128), value
     text = as_text(cells)
     if isinstance(value, date):
         days = text.str.head(10).str.to_date("%Y-%m-%d", strict=False)

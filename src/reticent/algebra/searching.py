@@ -7,13 +7,11 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from functools import cache
 from itertools import islice, product
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
-from threadpoolctl import ThreadpoolController
 
 from reticent.algebra.flow import standings
 from reticent.algebra.kinds import NUMBER, kind_of
@@ -27,6 +25,7 @@ from reticent.algebra.steps import Step, rewritten, walk
 from reticent.core.arguments import names, require_number
 from reticent.core.errors import InputError, PrivacyError, ReticentError, SignatureError
 from reticent.core.limits import MAX_SEARCH_VARIANTS
+from reticent.core.native_threads import one_native_thread
 from reticent.core.progress import progress
 from reticent.core.result import Result
 
@@ -228,15 +227,10 @@ def _tried(
 
 def _side_by_side(folds: Sequence[Step], runner: Runner, pool: ThreadPoolExecutor) -> None:
     """A fold to a core does more than all cores on each fold's small matrices."""
-    with _native_threads().limit(limits=1), warnings.catch_warnings():
+    with one_native_thread(), warnings.catch_warnings():
         wait(started := [pool.submit(runner.value, each) for each in folds])
     for each in started:
         each.result()
-
-
-@cache
-def _native_threads() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _ranked(trials: list[_Trial], sign: int) -> list[int]:

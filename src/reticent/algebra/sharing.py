@@ -28,6 +28,7 @@ from reticent.core.result import Result
 from reticent.core.table import Table
 from reticent.core.text import as_text as cells_as_text
 from reticent.core.unit import people_of
+from reticent.handover import shared
 from reticent.handover.manifest import write_manifest
 from reticent.handover.policy import PolicyLike, enforce
 from reticent.handover.public_claim import README, job_claim
@@ -39,7 +40,6 @@ if TYPE_CHECKING:
     from reticent.algebra.store import Store
 
 FORMATS = ("csv", "tsv", "csv.gz", "tsv.gz", "parquet", "xlsx")
-_REPORT = "report.html"
 
 
 @dataclass(frozen=True)
@@ -54,17 +54,13 @@ class Request:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Shared(Result):
+class Shared(shared.Shared):
     """A plan's result on disk. Only the folder `share` may leave. A figure's `table` is empty."""
 
-    table: pl.DataFrame
-    guarantee: Guarantee
-    share: Path
     data: Path
-    report: Path
 
     def summary(self) -> str:
-        return f"{self.guarantee}\nMay leave: {self.share}\nFor the holder: {self.report}"
+        return f"{self.guarantee}\n{super().summary()}"
 
 
 def share(written: Step, request: Request, store: "Store | None") -> Shared:
@@ -97,13 +93,13 @@ def share(written: Step, request: Request, store: "Store | None") -> Shared:
         page = readme(name, table, guarantee, job_claim(stage.share, "plan", classes))
         (stage.share / README).write_text(page, "utf-8")
         evidence = report(step, guarantee, protected, request.accept, allowed)
-        (stage.internal / _REPORT).write_text(evidence, "utf-8")
+        (stage.internal / shared.REPORT).write_text(evidence, "utf-8")
         facts = {"date": date.today().isoformat(), "plan": as_text(step).splitlines()}
         facts_of_use = {"accept": request.accept, "policy": allowed, **classes}
         write_manifest(stage, "plan", {**facts, "guarantee": asdict(guarantee), **facts_of_use})
     folder = request.folder
     return Shared(
-        table, guarantee, folder / SHARE, folder / SHARE / name, folder / INTERNAL / _REPORT
+        table, guarantee, folder / SHARE, folder / INTERNAL / shared.REPORT, folder / SHARE / name
     )
 
 

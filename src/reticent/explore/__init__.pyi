@@ -1,6 +1,8 @@
 from .bins import discretize as discretize
 from .cubes import Cube as Cube
 from .cubes import cube as cube
+from .dependencies import Dependencies as Dependencies
+from .dependencies import suggest_hierarchy as suggest_hierarchy
 from .induction import Summary as Summary
 from .induction import summarize as summarize
 from .metrics import DistanceMatrix as DistanceMatrix
@@ -8,15 +10,13 @@ from .metrics import HierarchyPath as HierarchyPath
 from .metrics import Minkowski as Minkowski
 from .metrics import Mixed as Mixed
 from .plots.plotting import plot as plot
-from .profiles import Dependencies as Dependencies
 from .profiles import profile as profile
-from .profiles import suggest_hierarchy as suggest_hierarchy
 from .reductions import Coefficients as Coefficients
-from .reductions import Scaling as Scaling
 from .reductions import fourier as fourier
-from .reductions import mds as mds
-from .reductions import sample as sample
 from .reductions import wavelet as wavelet
+from .sampling import sample as sample
+from .scaling import Scaling as Scaling
+from .scaling import mds as mds
 from .searching import Index as Index
 from .searching import distance as distance
 from .searching import index as index

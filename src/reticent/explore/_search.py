@@ -1,4 +1,4 @@
-"""The inner loops of similarity search."""
+"""The inner loop of a search among boxes."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -123,21 +123,3 @@ def _offer(squares: Floats, rows: Ints, square: float, row: int) -> None:
             break
         squares[at], rows[at], at = squares[child], rows[child], child
     squares[at], rows[at] = square, row
-
-
-@kernel
-def edit_distances(letters: Codes, starts: Ints, rows: Ints, query: Codes) -> Floats:
-    """Levenshtein's distance from the query to some texts, which lie end to end in `letters`."""
-    distances = np.empty(len(rows))
-    costs = np.empty(len(query) + 1, np.int64)
-    for place in range(len(rows)):
-        for at in range(len(costs)):
-            costs[at] = at
-        for letter in letters[starts[rows[place]] : starts[rows[place] + 1]]:
-            diagonal = costs[0]
-            costs[0] += 1
-            for at in range(len(query)):
-                best = min(diagonal + (letter != query[at]), min(costs[at], costs[at + 1]) + 1)
-                diagonal, costs[at + 1] = costs[at + 1], best
-        distances[place] = costs[len(query)]
-    return distances

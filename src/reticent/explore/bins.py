@@ -71,7 +71,7 @@ def as_numbers(cells: pl.Series, *, strict: bool = True) -> pl.Series:
             f"Row {row + 1} of column {cells.name!r} is not a number. If it stands for no value, "
             "name it in `missing` where the table is read."
         )
-    return numbers.fill_nan(None)
+    return numbers.fill_nan(None) if numbers.is_nan().any() else numbers
 
 
 def bin_edges(numbers: Floats, bins: int, method: str) -> Floats:

@@ -49,6 +49,25 @@ def crosstab(
     return pl.DataFrame([*labels, *body, margin.alias(title)])
 
 
+def side_by_side(left: pl.DataFrame, right: pl.DataFrame, keys: int, suffix: str) -> pl.DataFrame:
+    headers = left.columns + [n + suffix * (n in left.columns) for n in right.columns[keys:]]
+    if len(set(headers)) < len(headers):
+        raise InputError(f"With the suffix {suffix!r}, two measures have one name. Choose another.")
+    unlike = [at for at in range(keys) if left.dtypes[at] != right.dtypes[at]]
+    left, right = (
+        pl.DataFrame(
+            (as_text(cells) if at in unlike else cells).alias(str(at))
+            for at, cells in enumerate(side)
+        )
+        for side in (left, right)
+    )
+    on = left.columns[:keys]
+    both = left.join(
+        right, on, "full", coalesce=True, nulls_equal=True, maintain_order="left_right"
+    )
+    return pl.DataFrame(dict(zip(headers, both, strict=True)))
+
+
 def _spelled(labels: pl.Series) -> pl.Series:
     return as_text(labels).fill_null(MISSING)
 

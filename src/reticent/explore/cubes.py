@@ -13,11 +13,10 @@ from reticent.core.errors import InputError, listed, suggestion
 from reticent.core.fitted_rows import FittedRows
 from reticent.core.result import Result
 from reticent.core.table import Table
-from reticent.core.text import as_text
 from reticent.engine.choosing import is_large, refuse
 from reticent.engine.counted import CountedTable
 from reticent.engine.large import scan
-from reticent.explore.crosstabs import crosstab
+from reticent.explore.crosstabs import crosstab, side_by_side
 from reticent.explore.dimensions import Dimension, Hierarchies, dimensions_of
 from reticent.explore.facts import COUNT, Facts
 from reticent.explore.large_facts import large_facts
@@ -34,14 +33,14 @@ class Cube(Result):
     table: pl.DataFrame
     levels: Mapping[str, int]
     """The dimensions that are shown, each with its level."""
-    facts: Facts
-    kept: Mask | None = None
+    _facts: Facts
+    _kept: Mask | None = None
     """Which of the finest cells slicing and dicing have left."""
-    learnt_filters: tuple[str, ...] = ()
+    _learnt_filters: tuple[str, ...] = ()
 
     def summary(self) -> str:
         shown = [
-            f"{name} ({self.facts.dimensions[name].rungs[level].name})" if level else name
+            f"{name} ({self._facts.dimensions[name].rungs[level].name})" if level else name
             for name, level in self.levels.items()
         ]
         rows = count(self.table[COUNT].sum(), "row")  # type: ignore[arg-type]
@@ -53,7 +52,7 @@ class Cube(Result):
         """Every level of every dimension, with its number of labels."""
         return pl.DataFrame(
             {"dimension": name, "level": level, "name": rung.name, "labels": len(rung.labels)}
-            for name, dimension in self.facts.dimensions.items()
+            for name, dimension in self._facts.dimensions.items()
             for level, rung in enumerate(dimension.rungs)
         )
 
@@ -73,22 +72,22 @@ class Cube(Result):
             wanted[dimension.name] = dimension.level(level)
         shown = {
             name: wanted[name]
-            for name, dimension in self.facts.dimensions.items()
-            if wanted.get(name, dimension.top) < dimension.top
+            for name, dimension in self._facts.dimensions.items()
+            if name in wanted and (not wanted[name] or wanted[name] < dimension.top)
         }
-        table = self.facts.table(shown, self.kept)
-        return Cube(table, shown, self.facts, self.kept, self.learnt_filters)
+        table = self._facts.table(shown, self._kept)
+        return Cube(table, shown, self._facts, self._kept, self._learnt_filters)
 
     def slice(self: "Cube", dimension: str, value: Any, level: int | str | None = None) -> "Cube":
         """Keep one label of a dimension, which is then left out."""
-        diced = self._kept({dimension: [value]}, {} if level is None else {dimension: level})
+        diced = self._diced({dimension: [value]}, {} if level is None else {dimension: level})
         return diced.at({dimension: self._dimension(dimension).top})
 
     def dice(
         self: "Cube", labels: Mapping[str, Any], levels: Mapping[str, int | str] | None = None
     ) -> "Cube":
         """Keep some labels of some dimensions, at the levels that are shown or at `levels`."""
-        return self._kept(labels, levels or {}).at({})
+        return self._diced(labels, levels or {}).at({})
 
     def pivot(
         self: "Cube", rows: Columns, columns: Columns, measure: str = COUNT, totals: bool = True
@@ -104,7 +103,7 @@ class Cube(Result):
             )
         measure = Table(self.table).find(str(measure)) or measure
         require_choice("measure", measure, self.table.columns[len(self.levels) :])
-        return crosstab(self.facts, self.kept, down, across, measure, totals)
+        return crosstab(self._facts, self._kept, down, across, measure, totals)
 
     def drill_across(self: "Cube", other: "Cube", suffix: str = "_other") -> pl.DataFrame:
         """Two cubes' measures side by side, rolled up to the dimensions that both show."""
@@ -115,7 +114,7 @@ class Cube(Result):
             raise InputError("The cubes show no dimension of the same name.")
         for name in shared:
             ours, theirs = (
-                each.facts.dimensions[name].rungs[each.levels[name]] for each in (self, other)
+                each._facts.dimensions[name].rungs[each.levels[name]] for each in (self, other)
             )
             if ours.name != theirs.name:
                 raise InputError(
@@ -123,17 +122,17 @@ class Cube(Result):
                     f"{theirs.name!r}. Bring both to the same level of one hierarchy."
                 )
         sides = [
-            each.facts.table({name: each.levels[name] for name in shared}, each.kept)
+            each._facts.table({name: each.levels[name] for name in shared}, each._kept)
             for each in (self, other)
         ]
-        return _side_by_side(sides[0], sides[1], len(shared), suffix)
+        return side_by_side(sides[0], sides[1], len(shared), suffix)
 
     def drill_through(self: "Cube", labels: Mapping[str, Any] | None = None) -> pl.DataFrame:
         """The source's rows behind the cube, or behind the cells with these labels."""
-        refuse({"drill_through": isinstance(self.facts.source, CountedTable)})
-        kept = self._kept(labels or {}, {}).kept
-        frame = self.facts.source.frame
-        return frame if kept is None else frame.filter(kept[self.facts.cell_of_row])
+        refuse({"drill_through": isinstance(self._facts.source, CountedTable)})
+        kept = self._diced(labels or {}, {})._kept
+        frame = self._facts.source.frame
+        return frame if kept is None else frame.filter(kept[self._facts.cell_of_row])
 
     def view(self: "Cube", learnt_labels: bool = False) -> pl.DataFrame:
         """The rows behind the cube, labelled at its levels, for `tabulate` or `query` to protect.
@@ -144,25 +143,25 @@ class Cube(Result):
             learnt_labels: Allow levels of built-in hierarchies that depend on all rows, such as
                 bands. That suits `tabulate`; `query` refuses such rows.
         """
-        refuse({"a cube's view": isinstance(self.facts.source, CountedTable)})
-        rungs = {n: self.facts.dimensions[n].rungs[level] for n, level in self.levels.items()}
-        learnt = [*self.learnt_filters, *(name for name, rung in rungs.items() if rung.learnt)]
+        refuse({"a cube's view": isinstance(self._facts.source, CountedTable)})
+        rungs = {n: self._facts.dimensions[n].rungs[level] for n, level in self.levels.items()}
+        learnt = [*self._learnt_filters, *(name for name, rung in rungs.items() if rung.learnt)]
         if learnt and learnt_labels is not True:
             raise InputError(
                 f"The labels of {listed(dict.fromkeys(learnt))} were fitted to the data, so one "
                 "person can change everyone's. For rt.dp.query, use a hierarchy of your own or "
                 "the schema's bins. For rt.tables.tabulate, pass learnt_labels=True."
             )
-        source, columns = self.facts.source.frame, []
+        source, columns = self._facts.source.frame, []
         for name in source.columns:
-            if (dimension := self.facts.dimensions.get(name)) is None:
+            if (dimension := self._facts.dimensions.get(name)) is None:
                 columns.append(source[name])
             elif not (rung := rungs.get(name)):
                 continue
             elif (
                 learnt_labels
-                or dimension.kind == "file"
-                or (self.levels[name] and dimension.kind == "date")
+                or dimension.fitted.kind == "file"
+                or (self.levels[name] and dimension.fitted.kind == "date")
             ):
                 columns.append(rung.labels.gather(rung.codes[dimension.leaves]).alias(name))
             else:
@@ -170,13 +169,13 @@ class Cube(Result):
                 cells = source[rung.name].alias(name)
                 columns.append(cells.dt.date() if cells.dtype == pl.Datetime else cells)
         frame = pl.DataFrame(columns)
-        if self.kept is not None and columns:
-            frame = frame.filter(self.kept[self.facts.cell_of_row])
+        if self._kept is not None and columns:
+            frame = frame.filter(self._kept[self._facts.cell_of_row])
         return FittedRows(frame) if learnt_labels else frame
 
     def _dimension(self, name: str) -> Dimension:
-        known = self.facts.dimensions
-        if not isinstance(name, str) or (found := self.facts.source.find(name)) not in known:
+        known = self._facts.dimensions
+        if not isinstance(name, str) or (found := self._facts.source.find(name)) not in known:
             raise InputError(f"The cube has no dimension {name!r}. {suggestion(str(name), known)}")
         return known[found]
 
@@ -192,44 +191,27 @@ class Cube(Result):
             raise InputError(f"{dimension.name!r} is at level {now}. {way} to reach {to!r}.")
         return self.at({dimension.name: level})
 
-    def _kept(self, labels: Mapping[str, Any], levels: Mapping[str, int | str]) -> "Cube":
+    def _diced(self, labels: Mapping[str, Any], levels: Mapping[str, int | str]) -> "Cube":
         """The same cube with fewer cells kept, and its table not yet worked out again."""
         given = {self._dimension(n).name: at for n, at in _by_dimension("levels", levels).items()}
-        kept, learnt = self.kept, self.learnt_filters
+        kept, learnt = self._kept, self._learnt_filters
         for name, wanted in _by_dimension("labels", labels).items():
             dimension = self._dimension(name)
             level = dimension.level(given.get(dimension.name, self.levels.get(dimension.name, 0)))
             if level == dimension.top:
                 raise InputError(f'The level "all" of {dimension.name!r} has no labels to choose.')
-            inside = dimension.matching(wanted, level)[self.facts.leaves[dimension.name]]
+            inside = dimension.matching(wanted, level)[self._facts.leaves[dimension.name]]
             kept = inside if kept is None else np.logical_and(kept, inside)
-            learnt += (dimension.name,) * (dimension.rungs[level].learnt or dimension.guessed)
-        return Cube(self.table, self.levels, self.facts, kept, learnt)
+            learnt += (dimension.name,) * (
+                dimension.rungs[level].learnt or dimension.fitted.guessed
+            )
+        return Cube(self.table, self.levels, self._facts, kept, learnt)
 
 
 def _by_dimension(name: str, given: Mapping[str, Any]) -> Mapping[str, Any]:
     if not isinstance(given, Mapping):
         raise InputError(f"{name} must be a dict whose keys are dimensions.")
     return given
-
-
-def _side_by_side(left: pl.DataFrame, right: pl.DataFrame, keys: int, suffix: str) -> pl.DataFrame:
-    headers = left.columns + [n + suffix * (n in left.columns) for n in right.columns[keys:]]
-    if len(set(headers)) < len(headers):
-        raise InputError(f"With the suffix {suffix!r}, two measures have one name. Choose another.")
-    unlike = [at for at in range(keys) if left.dtypes[at] != right.dtypes[at]]
-    left, right = (
-        pl.DataFrame(
-            (as_text(cells) if at in unlike else cells).alias(str(at))
-            for at, cells in enumerate(side)
-        )
-        for side in (left, right)
-    )
-    on = left.columns[:keys]
-    both = left.join(
-        right, on, "full", coalesce=True, nulls_equal=True, maintain_order="left_right"
-    )
-    return pl.DataFrame(dict(zip(headers, both, strict=True)))
 
 
 def cube(

@@ -1,8 +1,9 @@
 """A column as one side of a cube: its values and their labels at every level."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,9 @@ from reticent.core.columns import Encoded
 from reticent.core.errors import InputError, listed
 from reticent.core.table import Table
 from reticent.core.text import as_text, folded, folded_name
-from reticent.explore.reading import coded
+from reticent.engine.counted import CountedTable
+from reticent.explore.codes import coded, is_typed, spellings, value_codes
+from reticent.explore.reading import only
 from reticent.hierarchies.fitting import fit
 from reticent.hierarchies.hierarchy import Hierarchy, HierarchyLike
 from reticent.hierarchies.ladder import Ladder
@@ -36,17 +39,42 @@ class Rung:
     """Whether a row's label may depend on other rows, as the edges of built-in bands do."""
 
 
+class Fitted(NamedTuple):
+    """What a hierarchy adds to a dimension's leaves."""
+
+    coarser: tuple[Rung, ...] = ()
+    kind: str = "category"
+    """A built-in hierarchy's name, "file" or "columns"."""
+    guessed: bool = False
+    """Whether other rows may settle how a cell is read, as with 01/02/2024."""
+
+
 @dataclass(frozen=True, eq=False)
 class Dimension:
     name: str
     leaves: Codes
     """Each row's leaf."""
-    rungs: tuple[Rung, ...]
-    """Finest first. Above the last, the dimension is left out."""
-    kind: str
-    """A built-in hierarchy's name, "file" or "columns"."""
-    guessed: bool = False
-    """Whether other rows may settle how a cell is read, as with 01/02/2024."""
+    finest: Rung
+    above: Fitted | Table
+    """A table holds the column, whose built-in hierarchy is fitted when it is first needed."""
+
+    @cached_property
+    def fitted(self) -> Fitted:
+        if isinstance(self.above, Fitted):
+            return self.above
+        full = _under(self.above, coded(self.above, self.name), None)
+        theirs = np.zeros(len(self.finest.labels), np.int32)
+        theirs[self.leaves] = full.leaves
+        coarser = tuple(replace(rung, codes=rung.codes[theirs]) for rung in full.fitted.coarser)
+        return full.fitted._replace(coarser=coarser)
+
+    @property
+    def rungs(self) -> tuple[Rung, ...]:
+        """Finest first. Above the last, the dimension is left out."""
+        return (self.finest, *self.fitted.coarser)
+
+    def rung(self, level: int) -> Rung:
+        return self.rungs[level] if level else self.finest
 
     @property
     def top(self) -> int:
@@ -62,7 +90,7 @@ class Dimension:
         for label in wanted if several else [wanted]:  # type: ignore[attr-defined]
             same = known.eq_missing(folded(as_text(pl.Series([label]))))
             if not same.any():
-                dates = ", such as 2024-01-31," * (self.kind == "date" and not level)
+                dates = ", such as 2024-01-31," * (self.fitted.kind == "date" and not level)
                 raise InputError(
                     f"No row has {label!r} as its {self.name!r} at the level {rung.name!r}. "
                     f"Check the spelling{dates} and the level."
@@ -76,7 +104,7 @@ class Dimension:
             known = [*(rung.name for rung in self.rungs), "all"]
             spelled = [folded_name(name).removesuffix("s") for name in known]
             name = folded_name(wanted).removesuffix("s")
-            if self.kind == "date" and name == "day" and "month" in spelled[1:]:
+            if self.fitted.kind == "date" and name == "day" and "month" in spelled[1:]:
                 return 0
             if name not in spelled:
                 raise InputError(f"{self.name!r} has no level {wanted!r}. It has {listed(known)}.")
@@ -94,15 +122,33 @@ def dimensions_of(
     given = {table.resolve(name): each for name, each in (hierarchies or {}).items()}
     if unused := given.keys() - set(columns):
         raise InputError(f"There is a hierarchy for {listed(unused)}, which is not in use.")
+    table.encoded(name for name in columns if table.frame[name].dtype == pl.String)
     return [_dimension(table, name, given.get(name)) for name in columns]
 
 
 def _dimension(table: Table, name: str, hierarchy: HierarchyLike | Sequence[str]) -> Dimension:
-    column = coded(table, name)
-    if not len(column):
-        return Dimension(name, column.codes, (Rung(name, column.codes, column.values),), "category")
     if isinstance(hierarchy, Sequence) and not isinstance(hierarchy, str):
-        return _from_columns(table, column, hierarchy)
+        return _from_columns(table, name, hierarchy)
+    cells = table.frame[name]
+    if not len(cells) or (hierarchy is None and is_typed(cells)):
+        leaves, values = value_codes(table, name)
+        kept = table if isinstance(table, CountedTable) else only(table, [name])
+        return Dimension(name, leaves, _own(name, values), kept if len(cells) else Fitted())
+    column = coded(table, name)
+    if hierarchy is None and cells.dtype != pl.Enum and not column.values.str.contains(r"\d").any():
+        codes, words = spellings(column)
+        leaves = np.append(codes, len(words)).astype(np.int32).take(column.codes)
+        words = words.extend_constant(None, 1) if column.has_missing else words
+        return Dimension(name, leaves, _own(name, words), Fitted())
+    return _under(table, column, hierarchy)
+
+
+def _own(name: str, labels: pl.Series) -> Rung:
+    return Rung(name, np.arange(len(labels), dtype=np.int32), labels)
+
+
+def _under(table: Table, column: Encoded, hierarchy: HierarchyLike) -> Dimension:
+    name = column.name
     ladder = fit(hierarchy, column, keep=_CALENDAR)
     levels = list(ladder.levels)
     if hierarchy is None and ladder.kind == "category":
@@ -124,7 +170,8 @@ def _dimension(table: Table, name: str, hierarchy: HierarchyLike | Sequence[str]
         )
         for at, level in enumerate(levels)
     ]
-    return Dimension(name, leaves.take(column.codes), tuple(rungs), ladder.kind, guessed)
+    above = Fitted(tuple(rungs[1:]), ladder.kind, guessed)
+    return Dimension(name, leaves.take(column.codes), rungs[0], above)
 
 
 def _leaves(ladder: Ladder, dtype: pl.DataType) -> tuple[Ints, Codes]:
@@ -156,11 +203,11 @@ def _typed(labels: pl.Series, dtype: pl.DataType) -> pl.Series:
     return typed if as_text(typed).equals(labels) else labels
 
 
-def _from_columns(table: Table, column: Encoded, coarser: Sequence[str]) -> Dimension:
-    finest = _dimension(table, column.name, None)
-    rungs = [finest.rungs[0]]
+def _from_columns(table: Table, column: str, coarser: Sequence[str]) -> Dimension:
+    own = _dimension(table, column, None)
+    rungs = [own.finest]
     for name in map(table.resolve, coarser):
-        above, below = _dimension(table, name, None), rungs[-1].codes.take(finest.leaves)
+        above, below = _dimension(table, name, None), rungs[-1].codes.take(own.leaves)
         parent = np.zeros(len(rungs[-1].labels), np.int32)
         parent[below[::-1]] = above.leaves[::-1]
         if len(strays := np.flatnonzero(parent[below] != above.leaves)):
@@ -169,15 +216,16 @@ def _from_columns(table: Table, column: Encoded, coarser: Sequence[str]) -> Dime
                 f"row has the same {rungs[-1].name!r} and another {name!r}, so these columns are "
                 "no hierarchy. Make the finer values distinct, or use both columns as dimensions."
             )
-        rungs.append(Rung(name, parent[rungs[-1].codes], above.rungs[0].labels))
-    return Dimension(column.name, finest.leaves, tuple(rungs), "columns", finest.guessed)
+        rungs.append(Rung(name, parent[rungs[-1].codes], above.finest.labels))
+    guessed = isinstance(own.above, Fitted) and own.above.guessed
+    return replace(own, above=Fitted(tuple(rungs[1:]), "columns", guessed))
 
 
 def distinct_headers(labels: Sequence[str], taken: Sequence[str]) -> list[str]:
     """Labels as column names that neither repeat nor read as patterns."""
-    seen = set(folded(pl.Series(taken, dtype=pl.String)))
-    headers = []
-    for label, key in zip(labels, folded(pl.Series(labels, dtype=pl.String)), strict=True):
+    seen, headers = set(map(folded_name, taken)), []
+    for label in labels:
+        key = folded_name(label)
         while key in seen or (label.startswith("^") and label.endswith("$")):
             label, key = f"{label} (value)", f"{key} (value)"
         seen.add(key)

@@ -11,13 +11,13 @@ from reticent.core.arrays import Codes, Ints, Mask
 from reticent.core.errors import InputError, listed
 from reticent.core.table import Table
 from reticent.core.unit import people_of
+from reticent.explore.codes import cells_of
 from reticent.explore.dimensions import Dimension
 from reticent.explore.measures import (
     HOLISTIC,
     Measure,
     Moments,
     added,
-    cells_of,
     holistic,
     holistic_input,
 )
@@ -50,7 +50,7 @@ class Facts:
         made = [COUNT, *([PEOPLE] if person else []), *(measure.name for measure in measures)]
         if clash := {each.name for each in dimensions} & set(made):
             raise InputError(f"The result has a column {listed(clash)} of its own. Rename yours.")
-        sizes = [len(each.rungs[0].labels) for each in dimensions]
+        sizes = [len(each.finest.labels) for each in dimensions]
         ids, first = cells_of([each.leaves for each in dimensions], sizes, len(source))
         moments = {}
         for column in {m.column for m in measures if m.function not in HOLISTIC}:
@@ -78,7 +78,7 @@ class Facts:
 
     def table(self, levels: Mapping[str, int], kept: Mask | None = None) -> pl.DataFrame:
         """The kept cells, added up to these levels of these dimensions."""
-        rungs = {name: self.dimensions[name].rungs[level] for name, level in levels.items()}
+        rungs = {name: self.dimensions[name].rung(level) for name, level in levels.items()}
         codes = [self.codes(name, level) for name, level in levels.items()]
         counts, moments = self.counts, self.moments
         if kept is not None:

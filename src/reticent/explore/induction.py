@@ -12,10 +12,11 @@ from reticent.core.arguments import names, require_choice, require_number
 from reticent.core.arrays import Ints
 from reticent.core.errors import InputError
 from reticent.core.result import Result
+from reticent.explore.codes import cells_of
 from reticent.explore.cubes import Cube
 from reticent.explore.dimensions import Dimension, Hierarchies, dimensions_of
 from reticent.explore.facts import COUNT, Facts
-from reticent.explore.measures import Measure, cells_of
+from reticent.explore.measures import Measure
 from reticent.explore.reading import Columns, chosen
 from reticent.io.cells import is_plain
 from reticent.io.load import TableLike, load
@@ -35,7 +36,7 @@ class Summary(Result):
     """The same cells, to drill down from."""
 
     def summary(self) -> str:
-        rows = count(len(self.cube.facts.source), "row")
+        rows = count(len(self.cube._facts.source), "row")
         lines = [f"{rows} summarized in {len(self.table):,}."]
         for column, action, level, reason in self.decisions.iter_rows():
             if action != "kept":
@@ -47,7 +48,7 @@ class Summary(Result):
     ) -> pl.DataFrame:
         """The prime relation by two sets of its columns, with totals."""
         for name in names(rows) + names(columns):
-            if self.cube.facts.source.resolve(name) not in self.cube.levels:
+            if self.cube._facts.source.resolve(name) not in self.cube.levels:
                 raise InputError(
                     f"{name!r} is not in the summary. Raise the thresholds, summarize fewer "
                     "columns, or give it a hierarchy."
@@ -129,10 +130,10 @@ def _within(
         return 0, None
     many = count(sizes[0], "value")
     # Cutting digits off what merely looks like a code, such as a phone number, describes nothing.
-    if dimension.top == 1 or (dimension.kind == "prefix" and not named):
+    if dimension.top == 1 or (dimension.fitted.kind == "prefix" and not named):
         return dimension.top, f"{many} and no hierarchy"
     level = next((at for at, size in enumerate(sizes) if size <= most), dimension.top)
-    if dimension.kind == "columns":
+    if dimension.fitted.kind == "columns":
         for rung in dimension.rungs[1 : level + 1]:
             if rung.name in described:
                 return dimension.top, f"{many}, covered by {rung.name}"

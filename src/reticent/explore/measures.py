@@ -1,18 +1,18 @@
 """Aggregates: those that finer cells add up to, and those that need the rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
-from reticent.core.arrays import Codes, Floats, Ints
+from reticent.core.arrays import Floats, Ints
 from reticent.core.table import Table
-from reticent.explore.reading import coded, is_numbers, numbers_of
+from reticent.explore.codes import coded
+from reticent.explore.reading import is_numbers, numbers_of
 
 HOLISTIC = ("median", "mode", "distinct")
-_DENSE = 2**16
 _INT64 = np.iinfo(np.int64)
 
 
@@ -23,35 +23,6 @@ class Measure(NamedTuple):
     @property
     def name(self) -> str:
         return f"{self.column}_{self.function}"
-
-
-class Cells(NamedTuple):
-    ids: Ints
-    """Each part's cell. Cells are numbered in the order of their codes."""
-    first: Ints
-    """One part of each cell."""
-
-
-def cells_of(columns: Sequence[Codes], sizes: Sequence[int], parts: int) -> Cells:
-    """Group parts that agree in every column. Codes in column j are below `sizes[j]`."""
-    keys, space = np.zeros(parts, np.int64), 1
-    for codes, size in zip(columns, sizes, strict=True):
-        if space * size > _INT64.max:
-            keys, space = _numbered(keys, space).ids, parts
-        keys *= size
-        keys += codes
-        space *= size
-    return _numbered(keys, space)
-
-
-def _numbered(keys: Ints, space: int) -> Cells:
-    if space > max(4 * len(keys), _DENSE):
-        _, first, ids = np.unique(keys, return_index=True, return_inverse=True)
-        return Cells(ids, first)
-    holder = np.full(space, -1)
-    holder[keys] = np.arange(len(keys))
-    used = holder >= 0
-    return Cells(keys if used.all() else (np.cumsum(used) - 1).take(keys), holder[used])
 
 
 def added(values: np.ndarray, ids: Ints, size: int) -> np.ndarray:

@@ -17,9 +17,9 @@ from reticent.core.errors import InputError
 from reticent.core.table import Table
 from reticent.core.text import as_text
 from reticent.explore import object_spaces as objects
-from reticent.explore.reading import floats_of, is_numbers, matrix_of, number_columns, place
+from reticent.explore.reading import floats_of, is_numbers, matrix_of, number_columns, only, place
 from reticent.explore.spaces import Space
-from reticent.explore.vector_spaces import vector_space
+from reticent.explore.vector_spaces import Angles, Patient
 from reticent.hierarchies.dates import looks_like_dates, parse_dates
 from reticent.hierarchies.fitting import fit
 from reticent.hierarchies.hierarchy import Hierarchy, HierarchyLike
@@ -31,12 +31,12 @@ Weights: TypeAlias = Sequence[float] | Mapping[str, float] | None
 class Metric(ABC):
     one_column: ClassVar[bool] = True
 
-    def columns(self, table: Table) -> list[str]:
+    def _columns(self, table: Table) -> list[str]:
         """What is compared when no column is named."""
         return table.frame.columns
 
     @abstractmethod
-    def space(self, table: Table) -> Space:
+    def _space(self, table: Table) -> Space:
         """A table of just the compared columns, prepared for search."""
 
 
@@ -52,21 +52,35 @@ class Minkowski(Metric):
         if self.p != math.inf:
             require_number("p", self.p, least=1)
 
-    def columns(self, table: Table) -> list[str]:
+    def _columns(self, table: Table) -> list[str]:
         return number_columns(table, None)
 
-    def space(self, table: Table) -> Space:
-        return self.over(matrix_of(table, table.frame.columns), table)
+    def _space(self, table: Table) -> Space:
+        return self._over(matrix_of(table, table.frame.columns), table)
 
-    def over(self, points: Floats, header: Table) -> Space:
-        return vector_space(points, self.p, _weights(self.weights, header))
+    def _over(self, points: Floats, header: Table) -> Space:
+        return Patient(points, self.p, _weights(self.weights, header))
+
+
+@dataclass(frozen=True)
+class Cosine(Metric):
+    """One less the cosine of the angle between two rows or, if `centred`, their correlation."""
+
+    centred: bool = False
+    one_column: ClassVar[bool] = False
+
+    def _columns(self, table: Table) -> list[str]:
+        return number_columns(table, None)
+
+    def _space(self, table: Table) -> Space:
+        return Angles(table, self.centred)
 
 
 @dataclass(frozen=True)
 class Jaccard(Metric):
     """Between sets: the share of their union that only one of them holds."""
 
-    def space(self, table: Table) -> Space:
+    def _space(self, table: Table) -> Space:
         return objects.Sets(table, relative=True)
 
 
@@ -76,13 +90,13 @@ class Hamming(Metric):
 
     one_column: ClassVar[bool] = False
 
-    def space(self, table: Table) -> Space:
+    def _space(self, table: Table) -> Space:
         first = table.frame.to_series()
         if table.frame.width == 1 and first.dtype.is_nested():
             return objects.Sets(table, relative=False)
         if table.frame.width == 1 and first.dtype in (pl.String, pl.Categorical):
             return objects.Words(table)
-        parts = [_same_or_not(objects.alone(table, name)) for name in table.frame.columns]
+        parts = [_same_or_not(only(table, [name])) for name in table.frame.columns]
         return objects.Rows(table, parts, np.ones(len(parts)), mean=False)
 
 
@@ -90,7 +104,7 @@ class Hamming(Metric):
 class Edit(Metric):
     """Between texts: the fewest insertions, deletions and replacements of a character."""
 
-    def space(self, table: Table) -> Space:
+    def _space(self, table: Table) -> Space:
         return objects.Texts(table)
 
 
@@ -98,7 +112,7 @@ class Edit(Metric):
 class Hausdorff(Metric):
     """Between sets of points: the farthest that a point of one lies from all of the other."""
 
-    def space(self, table: Table) -> Space:
+    def _space(self, table: Table) -> Space:
         return objects.Shapes(table)
 
 
@@ -108,7 +122,7 @@ class HierarchyPath(Metric):
 
     hierarchy: HierarchyLike
 
-    def space(self, table: Table) -> Space:
+    def _space(self, table: Table) -> Space:
         column = table.column(table.frame.columns[0])
         ladder = fit(self.hierarchy, column)
         # Read once, and not for each query.
@@ -146,7 +160,7 @@ class DistanceMatrix(Metric):
     values: Sequence[object]
     distances: Sequence[Sequence[float]] | np.ndarray
 
-    def space(self, table: Table) -> Space:
+    def _space(self, table: Table) -> Space:
         spelled = [as_text(pl.Series([value]))[0] for value in self.values]
         known = {value: at for at, value in enumerate(spelled)}
         try:
@@ -191,10 +205,10 @@ class Mixed(Metric):
     weights: Weights = None
     one_column: ClassVar[bool] = False
 
-    def space(self, table: Table) -> Space:
+    def _space(self, table: Table) -> Space:
         own = {table.resolve(name): metric_of(metric) for name, metric in self.metrics.items()}
         parts = [
-            (own[name].space if name in own else _by_type)(objects.alone(table, name))
+            (own[name]._space if name in own else _by_type)(only(table, [name]))
             for name in table.frame.columns
         ]
         return objects.Rows(table, parts, _weights(self.weights, table), mean=True)
@@ -205,6 +219,8 @@ _NAMED: dict[str, Metric] = {
     "euclidean": Minkowski(2),
     "manhattan": Minkowski(1),
     "maximum": Minkowski(math.inf),
+    "cosine": Cosine(),
+    "correlation": Cosine(centred=True),
     "jaccard": Jaccard(),
     "hamming": Hamming(),
     "edit": Edit(),
@@ -222,8 +238,10 @@ def metric_of(metric: MetricLike) -> Metric:
 
 def _weights(given: Weights, table: Table) -> Floats:
     columns = table.frame.columns
-    if given is None or isinstance(given, Mapping):
-        named = {table.resolve(name): weight for name, weight in (given or {}).items()}
+    if given is None:
+        return np.ones(len(columns))
+    if isinstance(given, Mapping):
+        named = {table.resolve(name): weight for name, weight in given.items()}
         given = [named.get(name, 1) for name in columns]
     if not np.iterable(given) or len(given) != len(columns):
         raise InputError(f"weights needs one number for each of the {len(columns):,} columns.")

@@ -1,6 +1,6 @@
 """Sets, texts, shapes, categories and mixed rows, each prepared for its distance."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,10 @@ from reticent.core.errors import InputError
 from reticent.core.limits import MAX_EDIT_LENGTH
 from reticent.core.table import Table
 from reticent.core.text import as_text, normalized
-from reticent.explore.reading import LARGEST, place, require_filled
-from reticent.explore.spaces import Filtered, Space
+from reticent.explore.reading import LARGEST, only, place, require_filled
+from reticent.explore.spaces import Filtered, Queries, Space
 
-_BAGS = 32
+_PAIRS = 2**24
 
 
 def _texts(table: Table) -> pl.Series:
@@ -47,7 +47,7 @@ class Sets(Space):
         self.starts = np.append(0, np.cumsum(np.bincount(codes)))
         self.known = {item: code for code, item in enumerate(known)}
 
-    def read(self, queries: Table) -> Sequence[Any]:
+    def read(self, queries: Table) -> Queries:
         sets: list[list[str]] = [[] for _ in range(len(queries))]
         for row, item in zip(*_items(queries), strict=True):
             sets[row].append(item)
@@ -73,54 +73,47 @@ class Words(Space):
         self.size, self.length = len(table), len(texts[0])
         self.letters = np.array(self.read(table))
 
-    def read(self, queries: Table) -> Sequence[Any]:
+    def read(self, queries: Table) -> Queries:
         texts = _texts(queries)
         if len(others := (texts.str.len_chars() != self.length).arg_true()):
             raise InputError(
                 f"{place(queries, others[0], texts.name)}: the text is not {self.length} "
                 'characters long, as the first is. For any length, use the metric "edit".'
             )
-        return _letters(texts).reshape(len(texts), self.length)  # type: ignore[return-value]
+        return _letters(texts).reshape(len(texts), self.length)
 
     def distances(self, query: Codes) -> Floats:
         return np.asarray((self.letters != query).sum(axis=1), np.float64)
 
 
-class Texts(Filtered):
-    """Edit distance, bounded by the letters that one text has more of than the other."""
+class Texts(Space):
+    """Edit distance. RapidFuzz measures a pair sooner than a lower bound could rule it out."""
 
     def __init__(self, table: Table) -> None:
-        texts = self._checked(table)
-        lengths = texts.str.len_chars().to_numpy().astype(np.int64)
-        self.size, self.letters, self.lengths = len(texts), _letters(texts), lengths
-        self.starts = np.append(0, np.cumsum(lengths))
-        self.bags = np.zeros((_BAGS, self.size), np.int16)
-        owners = np.repeat(np.arange(self.size), lengths)
-        np.add.at(
-            self.bags.ravel(), (self.letters % _BAGS) * np.int64(self.size) + owners, np.int16(1)
-        )
+        self.size, self.texts = len(table), self.read(table)
 
-    @staticmethod
-    def _checked(table: Table) -> pl.Series:
-        texts = _texts(table)
+    def read(self, queries: Table) -> list[str]:
+        texts = _texts(queries)
         if len(long := (texts.str.len_chars() > MAX_EDIT_LENGTH).arg_true()):
-            where = place(table, long[0], texts.name)
+            where = place(queries, long[0], texts.name)
             raise InputError(f"{where}: the text has over {MAX_EDIT_LENGTH:,} characters.")
-        return texts
+        return texts.to_list()
 
-    def read(self, queries: Table) -> Sequence[Any]:
-        return [_letters(pl.Series([text])) for text in self._checked(queries)]
+    def distances(self, query: str) -> Floats:
+        return next(self.lines([query]))
 
-    def bounds(self, query: Codes) -> Floats:
-        common = np.zeros(self.size, np.int16)
-        for bag, times in zip(*np.unique(query % _BAGS, return_counts=True), strict=True):
-            common += np.minimum(self.bags[bag], np.int16(times))
-        return np.asarray(np.maximum(self.lengths, len(query)) - common, np.float64)
+    def lines(self, queries: Queries) -> Iterator[Floats]:
+        from rapidfuzz.distance import Levenshtein
+        from rapidfuzz.process import cdist
 
-    def refine(self, query: Codes, rows: Ints) -> Floats:
-        from reticent.explore._search import edit_distances
-
-        return edit_distances(self.letters, self.starts, np.ascontiguousarray(rows), query)
+        step = _PAIRS // self.size + 1
+        for start in range(0, len(queries), step):
+            some = queries[start : start + step]
+            workers = -1 if len(some) * self.size > _PAIRS // 2**12 else 1
+            found = cdist(
+                some, self.texts, scorer=Levenshtein.distance, dtype=np.int16, workers=workers
+            )
+            yield from (line.astype(np.float64) for line in found)
 
 
 class Shapes(Filtered):
@@ -131,7 +124,7 @@ class Shapes(Filtered):
         self.size, self.shapes = len(table), self.read(table)
         self.boxes = np.array([_box(shape) for shape in self.shapes])
 
-    def read(self, queries: Table) -> Sequence[Any]:
+    def read(self, queries: Table) -> Queries:
         cells, shapes = require_filled(queries, queries.frame.to_series()), []
         for row, points in enumerate(cells.to_list()):
             try:
@@ -168,7 +161,7 @@ class Categories(Space):
         self.size, self.apart = len(table), apart
         self.codes = table.column(table.frame.columns[0]).codes
 
-    def read(self, queries: Table) -> Sequence[Any]:
+    def read(self, queries: Table) -> Queries:
         return encode(queries.frame.to_series()).to_text().to_list()
 
     def distances(self, query: str | None) -> Floats:
@@ -183,7 +176,7 @@ class Line(Space):
         known = self.values[~np.isnan(self.values)]
         self.range = float(np.ptp(known)) if len(known) else 0.0
 
-    def read(self, queries: Table) -> Sequence[Any]:
+    def read(self, queries: Table) -> Queries:
         return list(self.numbers(queries))
 
     def distances(self, query: float) -> Floats:
@@ -198,9 +191,9 @@ class Rows(Space):
         self.size, self.parts, self.weights, self.mean = len(table), parts, weights, mean
         self.present = [_present(cells) for cells in table.frame]
 
-    def read(self, queries: Table) -> Sequence[Any]:
+    def read(self, queries: Table) -> Queries:
         columns = [
-            zip(part.read(alone(queries, cells.name)), _present(cells), strict=True)
+            zip(part.read(only(queries, [cells.name])), _present(cells), strict=True)
             for part, cells in zip(self.parts, queries.frame, strict=True)
         ]
         return list(zip(*columns, strict=True))
@@ -225,7 +218,3 @@ def _present(cells: pl.Series) -> np.ndarray:
     elif cells.dtype in (pl.String, pl.Categorical):
         cells = as_text(cells)
     return cells.is_not_null().to_numpy()
-
-
-def alone(table: Table, name: str) -> Table:
-    return Table(table.frame[name].to_frame(), table.origin)

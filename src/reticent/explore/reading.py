@@ -1,39 +1,26 @@
 """Columns as numbers or as codes, whether they came typed or as a file's text."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from reticent.core.arguments import names
 from reticent.core.arrays import Floats
-from reticent.core.columns import Encoded, encode
 from reticent.core.errors import InputError
 from reticent.core.table import Table
-from reticent.engine.counted import CountedTable
 from reticent.io.cells import is_plain
 from reticent.io.numbers import parse_numbers
 
 Columns = str | Sequence[str]
 LARGEST = 1e150
 """Beyond this, squares overflow."""
+_NO_QUANTITY = r"^[-+]?0[0-9]|^[0-9]{16,}$|^[eE]|[a-df-zA-DF-Z]"
 
 
 def chosen(table: Table, columns: Columns | None) -> list[str]:
     """The named columns as the table spells them, each once."""
     return list(dict.fromkeys(table.resolve(name) for name in names(columns)))
-
-
-def coded(table: Table, name: str) -> Encoded:
-    """As `Table.column`, but whole numbers and dates are spelled once each, not once a row."""
-    cells = table.frame[table.resolve(name)]
-    counted = isinstance(table, CountedTable)
-    if counted or not len(cells) or not (cells.dtype.is_integer() or cells.dtype == pl.Date):
-        return table.column(name)
-    distinct = cells.unique()
-    few = encode(distinct, table.origin)
-    return replace(few, codes=cells.replace_strict(distinct, pl.Series(few.codes)).to_numpy())
 
 
 def is_numbers(table: Table, name: str) -> bool:
@@ -44,14 +31,18 @@ def is_numbers(table: Table, name: str) -> bool:
     if not is_plain(cells) or cells.dtype.is_temporal() or cells.dtype == pl.Enum:
         return False
     values = table.column(name).values.drop_nulls()
-    if not len(values) or values.str.contains(r"^[-+]?0[0-9]|^[0-9]{16,}$").any():
+    if not len(values) or values.str.contains(_NO_QUANTITY).any():
         return False
     return not parse_numbers(values).has_nulls()
 
 
 def number_columns(table: Table, columns: Columns | None) -> list[str]:
     """The named columns, or else all that hold numbers."""
-    found = chosen(table, columns) or [n for n in table.frame.columns if is_numbers(table, n)]
+    found = chosen(table, columns) or [
+        name
+        for name, dtype in zip(table.frame.columns, table.frame.dtypes, strict=True)
+        if dtype.is_numeric() or is_numbers(table, name)
+    ]
     if not found:
         raise InputError(f"There is no column of numbers in {table.origin.name}.")
     return found
@@ -89,15 +80,30 @@ def floats_of(table: Table, name: str) -> Floats:
 
 
 def matrix_of(table: Table, columns: Sequence[str]) -> Floats:
-    """Rows as vectors with no gaps."""
-    frame = pl.DataFrame([table.frame[name] for name in columns])
-    if frame.width and all(dtype.is_numeric() for dtype in frame.dtypes):
-        points = np.require(frame.cast(pl.Float64).to_numpy(order="c"), np.float64, "C")
-        # A gap is NaN, and fails too. Column by column, below, the fault gets its name.
-        if points.size and points.min() >= -LARGEST and points.max() <= LARGEST:
+    """Rows as vectors with no gaps. It may be a view of the table."""
+    frame = only(table, columns).frame
+    kinds = set(frame.dtypes)
+    if all(dtype.is_numeric() for dtype in kinds):
+        points = (frame if kinds == {pl.Float64} else frame.cast(pl.Float64)).to_numpy()
+        if is_sound(points):
             return points
+    # Column by column, a fault gets its name.
     numbers = pl.DataFrame([require_filled(table, numbers_of(table, name)) for name in columns])
-    return np.require(numbers.cast(pl.Float64).to_numpy(order="c"), np.float64, "C")
+    return numbers.cast(pl.Float64).to_numpy()
+
+
+def is_sound(numbers: Floats) -> bool:
+    """Whether there are some, and none is missing or too large."""
+    cells = numbers.ravel("K")
+    with np.errstate(over="ignore"):
+        small = np.einsum("i,i", cells, cells) < LARGEST**2  # One pass settles nearly all.
+    return bool(len(cells) and (small or np.abs(cells).max() <= LARGEST))
+
+
+def only(table: Table, columns: Sequence[str]) -> Table:
+    if list(columns) == table.frame.columns:
+        return table
+    return Table(pl.DataFrame([table.frame.get_column(name) for name in columns]), table.origin)
 
 
 def require_filled(table: Table, cells: pl.Series) -> pl.Series:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,15 +10,16 @@ import numpy as np
 import polars as pl
 
 from reticent.core.arguments import names, require_number
-from reticent.core.arrays import Floats
+from reticent.core.arrays import Floats, Ints
 from reticent.core.columns import Origin
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_DISTANCE_CELLS, MAX_SEARCH_COLUMNS
 from reticent.core.table import Table
 from reticent.explore.dimensions import distinct_headers
 from reticent.explore.metrics import Metric, MetricLike, Minkowski, metric_of
-from reticent.explore.reading import LARGEST, Columns, chosen
-from reticent.explore.spaces import Hits, Space
+from reticent.explore.reading import Columns, chosen, is_sound, only
+from reticent.explore.spaces import Hits, Queries, Space
+from reticent.explore.vectors import norms
 from reticent.io.load import TableLike, load
 from reticent.report.words import count
 
@@ -38,30 +40,34 @@ class Index:
     which count from 0, then `distance` and the data's own. Ties go to the earlier row.
     """
 
-    source: Table
+    _source: Table
     columns: tuple[str, ...]
     metric: Metric
-    space: Space
+    _space: Space
 
     def __repr__(self) -> str:
-        rows, columns = count(self.space.size, "row"), count(len(self.columns), "column")
+        rows, columns = count(self._space.size, "row"), count(len(self.columns), "column")
         return f"An index of {rows} by {columns}, for {type(self.metric).__name__} distances."
 
     def nearest(self: "Index", query: Any, top: int = 1) -> pl.DataFrame:
         """The `top` nearest rows, or all if there are fewer."""
         require_number("top", top, least=1, whole=True)
-        queries, top = self._read(query), min(int(top), self.space.size)
+        queries, top = self._read(query), min(int(top), self._space.size)
         _require_room(len(queries) * top)
-        return self._table(self.space.nearest(queries, top) if len(queries) else [])
+        found = self._space.nearest(queries, top) if len(queries) else Hits.joined([])
+        return self._table(
+            Hits(found.rows.ravel(), found.distances.ravel()), np.full(len(queries), top)
+        )
 
     def within(self: "Index", query: Any, radius: float) -> pl.DataFrame:
         """The rows at a distance of at most `radius`."""
         require_number("radius", radius, least=0)
-        found, total = [], 0
-        for each in self._read(query):
-            found.append(self.space.within(each, float(radius)))
-            _require_room(total := total + len(found[-1].rows))
-        return self._table(found)
+        queries, found, counts, total = self._read(query), [], [np.zeros(0, np.int64)], 0
+        for hits, each in self._space.within(queries, float(radius)) if len(queries) else ():
+            _require_room(total := total + len(hits.rows))
+            found.append(hits)
+            counts.append(each)
+        return self._table(Hits.joined(found), np.concatenate(counts))
 
     def ranking(self, query: Any) -> Iterator[Match]:
         """Rows from the nearest on. `next` gets one, and does little more work than it needs."""
@@ -69,33 +75,36 @@ class Index:
             raise InputError(f"A ranking is for one query, not {len(queries):,}.")
         return (
             Match(int(row), float(distance))
-            for hits in self.space.ranking(queries[0])
+            for hits in self._space.ranking(queries[0])
             for row, distance in zip(*hits, strict=True)
         )
 
     def matrix(self, query: Any = None) -> Floats:
         """The distance from each query, by default each row of the data, to every row."""
         if query is None:
-            query = self.source if self.source.frame.width else self.space.points  # type: ignore[attr-defined]
+            query = self._source if self._source.frame.width else self._space.points  # type: ignore[attr-defined]
         queries = self._read(query)
-        _require_room(len(queries) * self.space.size)
-        return np.array([self.space.distances(each) for each in queries]).reshape(
-            -1, self.space.size
-        )
+        _require_room(len(queries) * self._space.size)
+        return self._space.matrix(queries)
 
-    def _read(self, query: Any) -> Sequence[Any]:
+    def _read(self, query: Any) -> Queries:
+        points = _as_points(query) if isinstance(self.metric, Minkowski) else None
+        if points is not None and points.shape[1] == len(self.columns):
+            return points
         if isinstance(query, Table | os.PathLike) or hasattr(query, "columns"):
             table = load(query, expect=self.columns)
         else:
             table = Table(_as_rows(query, self.columns, self.metric), _QUERY)
+        if tuple(table.frame.columns) == self.columns:
+            return self._space.read(table)
         cells = {name: table.frame[table.resolve(name)] for name in self.columns}
-        return self.space.read(Table(pl.DataFrame(cells), table.origin))
+        return self._space.read(Table(pl.DataFrame(cells), table.origin))
 
-    def _table(self, found: Sequence[Hits]) -> pl.DataFrame:
-        rows, distances = Hits.joined(found)
-        queries = np.repeat(np.arange(len(found)), [len(hits.rows) for hits in found] or 0)
+    def _table(self, found: Hits, counts: Ints) -> pl.DataFrame:
+        rows, distances = found
+        queries = np.repeat(np.arange(len(counts)), counts)
         answer = {"query": queries, "row": rows, "distance": distances}
-        frame = self.source.frame
+        frame = self._source.frame
         headers = distinct_headers(frame.columns, list(answer))
         theirs = dict(zip(headers, frame[rows], strict=True)) if headers else {}
         return pl.DataFrame({**answer, **theirs})
@@ -110,6 +119,15 @@ def _require_room(distances: int) -> None:
 
 def _is_vector(value: object) -> bool:
     return isinstance(value, list | tuple | np.ndarray)
+
+
+def _as_points(given: object) -> Floats | None:
+    """One or more vectors as a matrix, if they hold only sound numbers. It spares a table."""
+    with suppress(ValueError):
+        if _is_vector(given) and (points := np.atleast_2d(np.asarray(given))).dtype.kind in "iuf":
+            points = points.astype(np.float64, copy=False)
+            return points if points.ndim == 2 and is_sound(points) else None
+    return None
 
 
 def _cell(name: str, value: Any) -> pl.Series:
@@ -139,13 +157,14 @@ def index(
     columns: Columns | None = None,
     metric: MetricLike = "euclidean",
 ) -> Index:
-    """Prepare rows for exact similarity queries. An index is built at the first query.
+    """Prepare rows for exact similarity queries. An index is built once enough were asked.
 
     Args:
         data: A file, a frame, or a matrix of numbers, which must not change while it is in use.
-        columns: What to compare. By default all columns, or for a p-norm all that hold numbers.
-        metric: "euclidean", "manhattan", "maximum", "jaccard", "hamming", "edit", "hausdorff",
-            "mixed", or a `Minkowski`, `HierarchyPath`, `DistanceMatrix` or `Mixed`.
+        columns: What to compare. By default all columns, or for vectors all that hold numbers.
+        metric: "euclidean", "manhattan", "maximum", "cosine", "correlation", "jaccard", "hamming",
+            "edit", "hausdorff", "mixed", or a `Minkowski`, `HierarchyPath`, `DistanceMatrix` or
+            `Mixed`.
     """
     metric = metric_of(metric)
     if isinstance(data, np.ndarray):
@@ -153,22 +172,21 @@ def index(
             raise InputError("An array must be a matrix of numbers, with one row for each vector.")
         _require_width(data.shape[1])
         header = Table(pl.DataFrame(schema=[f"column_{at}" for at in range(data.shape[1])]))
-        sound = max(-float(data.min()), float(data.max())) <= LARGEST
-        if sound and isinstance(metric, Minkowski) and columns is None:
-            space = metric.over(np.ascontiguousarray(data, np.float64), header)
+        points = data.astype(np.float64, copy=False)
+        if isinstance(metric, Minkowski) and columns is None and is_sound(points):
+            space = metric._over(points, header)
             return Index(Table(pl.DataFrame()), tuple(header.frame.columns), metric, space)
         data = pl.DataFrame(data, header.frame.columns, orient="row")
     table = load(data, expect=names(columns))
     if not len(table):
         raise InputError(f"There are no rows to search in {table.origin.name}.")
-    compared = chosen(table, columns) or metric.columns(table)
+    compared = chosen(table, columns) or metric._columns(table)
     _require_width(len(compared))
     if metric.one_column and len(compared) != 1:
         raise InputError(
             f"{type(metric).__name__} distances compare one column. Name it in columns."
         )
-    part = Table(pl.DataFrame([table.frame[name] for name in compared]), table.origin)
-    return Index(table, tuple(compared), metric, metric.space(part))
+    return Index(table, tuple(compared), metric, metric._space(only(table, compared)))
 
 
 def _require_width(columns: int) -> None:
@@ -199,13 +217,12 @@ def search(
 def distance(one: Any, other: Any, *, metric: MetricLike = "euclidean") -> float:
     """The distance between two objects: vectors, sets, texts, shapes, values or dicts."""
     metric = metric_of(metric)
-    if isinstance(metric, Minkowski) and _is_vector(one) and _is_vector(other):
-        plain = all(
-            isinstance(x, float | int | np.integer | np.floating) and -LARGEST <= x <= LARGEST
-            for x in (*one, *other)
-        )
-        if plain and len(one) == len(other) > 0:  # Long vectors would make a very wide table.
-            return float(index(np.array([one, other], np.float64), metric=metric).matrix()[0, 1])
+    if isinstance(metric, Minkowski):
+        ours, theirs = _as_points(one), _as_points(other)
+        if ours is not None and theirs is not None and ours.shape == theirs.shape == (1, ours.size):
+            if metric.weights is None:
+                return float(norms(ours - theirs, metric.p, None)[0])
+            return float(index(ours, metric=metric).matrix(theirs)[0, 0])
     if isinstance(one, Mapping):
         columns = list(map(str, one))
     else:

@@ -1,62 +1,59 @@
-"""Vectors under a weighted p-norm: a k-d tree, or boxes and lower bounds on principal axes."""
+"""The quickest way to search some vectors: a scan at first, and an index once it pays."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from reticent.core.arrays import Floats, Ints
-from reticent.core.blocks import in_blocks
+from reticent.core.errors import InputError
 from reticent.core.table import Table
-from reticent.explore.reading import LARGEST, matrix_of
-from reticent.explore.spaces import Hits, Space
+from reticent.explore.boxes import Boxes, suits_boxes
+from reticent.explore.reading import matrix_of, place
+from reticent.explore.screening import Screened
+from reticent.explore.spaces import Found, Hits, Queries, Space
+from reticent.explore.vectors import SLACK, Vectors
 
 _TREE_COLUMNS = 8
-_SCANNED_CELLS = 100_000
-"""Up to here, looking at every row is quicker than building anything."""
-_SAMPLE = 20_000
-_BOX_AXES = 16
-_BATCH = 128
-_SLACK = 1 + 1e-9
+_FEW_CELLS = 20_000
+_BOXED_ROWS = 5_000
+_BUILDING, _A_PASS = 512, 16
+"""What building an index costs, and what any pass over all rows does, in screened queries."""
+_AT_ONCE = 2**18
 
 
-def vector_space(points: Floats, p: float, weights: Floats) -> "Vectors":
-    if points.size <= _SCANNED_CELLS:
-        return Vectors(points, p, weights)
-    if p == 2 and points.shape[1] > _TREE_COLUMNS:
-        return Boxes(points, p, weights)
-    # A tree adds up p-th powers, which overflow for a large p.
-    return (Tree if p <= 2 or p == np.inf else Vectors)(points, p, weights)
+class Patient(Vectors):
+    """Scans until scanning has cost as much as building an index does."""
 
+    spent = 0
 
-class Vectors(Space):
-    def __init__(self, points: Floats, p: float, weights: Floats) -> None:
-        self.points, self.p, self.weights, self.size = points, p, weights, len(points)
-        self.stretch = weights if p == np.inf else weights ** (1 / p)
-        """What each column is multiplied by, for the norm to need no weights."""
+    def nearest(self, queries: Queries, k: int) -> Hits:
+        return self._way(len(queries)).nearest(queries, k)
 
-    def read(self, queries: Table) -> Sequence[Any]:
-        return list(matrix_of(queries, queries.frame.columns))
+    def within(self, queries: Queries, radius: float) -> Iterator[Found]:
+        return self._way(len(queries)).within(queries, radius)
 
-    def distances(self, query: Floats) -> Floats:
-        parts = in_blocks(lambda rows: self.measured(query, rows), self.size, 2**14)
-        return np.concatenate(parts)
+    def _way(self, queries: int) -> Vectors:
+        alone = queries == 1 and (self.p == 1 or self.points.shape[1] <= _TREE_COLUMNS)
+        screens = self.p in (1, 2) and not alone
+        screens &= self.points.size * queries > _FEW_CELLS
+        self.spent += _A_PASS + queries * (1 if screens and self.p == 2 else _A_PASS // 2)
+        if self.spent > _BUILDING and self._index:
+            return self._index
+        return (Screened if screens else Vectors)(self.points, self.p, self.weights)
 
-    def measured(self, query: Floats, rows: Ints | slice) -> Floats:
-        gaps = np.abs(self.points[rows] - query)
-        if self.p in (1, 2):
-            # Added from left to right, as the kernel does, so that both agree to the last bit.
-            total = np.cumsum(self.weights * gaps**self.p, axis=1)[:, -1]
-            return np.sqrt(total) if self.p == 2 else total.copy()
-        gaps *= self.stretch
-        widest: Floats = gaps.max(axis=1)
-        if self.p == np.inf:
-            return widest
-        gaps /= np.where(widest > 0, widest, 1)[:, None]
-        return np.asarray(widest * (gaps**self.p).sum(axis=1) ** (1 / self.p))
+    @cached_property
+    def _index(self) -> Vectors | None:
+        columns = self.points.shape[1]
+        if self.p == 2 and columns > _TREE_COLUMNS:
+            suits = self.size > _BOXED_ROWS and suits_boxes(self.points, self.stretch)
+            return Boxes(self.points, 2, self.weights) if suits else None
+        # A tree adds up p-th powers, which overflow for a large p.
+        if (2 < self.p < np.inf) or (self.p == 1 and columns > 2 * _TREE_COLUMNS):
+            return None
+        return Tree(self.points, self.p, self.weights)
 
 
 class Tree(Vectors):
@@ -66,114 +63,82 @@ class Tree(Vectors):
     def tree(self) -> Any:
         from scipy.spatial import KDTree
 
-        return KDTree(self.points * self.stretch, leafsize=16, balanced_tree=False)
+        points = np.multiply(self.points, self.stretch, order="C")
+        return KDTree(points, leafsize=16, balanced_tree=False, compact_nodes=False)
 
-    def nearest(self, queries: Sequence[Floats], k: int) -> list[Hits]:
-        far, rows = self.tree.query(np.array(queries) * self.stretch, k + 1, p=self.p, workers=-1)
-        found = []
-        for query, reach, near in zip(queries, far, rows, strict=True):
-            if reach[k] <= (radius := self._widened(query, reach[k - 1])):
-                found.append(self.within(query, radius).take(slice(k)))
-            else:
-                found.append(Hits(near[:k], self.measured(query, near[:k])).ordered())
+    def nearest(self, queries: Queries, k: int) -> Hits:
+        return self._among(np.asarray(queries), k, k + 1)
+
+    def _among(self, queries: Floats, k: int, room: int) -> Hits:
+        """The best k of the tree's `room` nearest. Where ties may reach beyond those, of more."""
+        if room > self.size or room > max(self.size // 16, 64):
+            return super().nearest(queries, k)
+        found = Hits(np.empty((len(queries), k), np.int64), np.empty((len(queries), k)))
+        # Queries that lie close together find the tree's nodes in the cache.
+        order, step = np.argsort(queries[:, 0]), _AT_ONCE // room + 1
+        for chosen in np.split(order, range(step, len(order), step)):
+            some = queries[chosen]
+            far, rows = self.tree.query(some * self.stretch, room, p=self.p, workers=-1)
+            hits = Hits(rows, self.measured(some[:, None], rows)).ordered()
+            found.rows[chosen], found.distances[chosen] = hits.take(np.s_[:, :k])
+            if len(tied := chosen[far[:, -1] <= self._widened(some, far[:, k - 1])]):
+                distinct, copies = np.unique(queries[tied], axis=0, return_inverse=True)
+                more = self._among(distinct, k, 4 * room)
+                found.rows[tied], found.distances[tied] = more.take(copies)
         return found
 
-    def within(self, query: Floats, radius: float) -> Hits:
-        near = self.tree.query_ball_point(
-            query * self.stretch, self._widened(query, radius), self.p
-        )
-        rows = np.array(near, np.int64)
-        distances = self.measured(query, rows)
-        return Hits(rows, distances).take(distances <= radius).ordered()
+    def within(self, queries: Queries, radius: float) -> Iterator[Found]:
+        queries = np.asarray(queries)
 
-    def _widened(self, query: Floats, radius: float) -> float:
-        return radius * _SLACK + 1e-15 * float(np.abs(query) @ self.stretch)
+        def near(some: Floats, **options: bool) -> Any:
+            reach, workers = self._widened(some, radius), -1 if len(some) > 64 else 1
+            return self.tree.query_ball_point(
+                some * self.stretch, reach, self.p, workers=workers, **options
+            )
 
+        counts: Ints = near(queries, return_length=True)
+        for run in self.runs(counts):
+            rows = np.fromiter(
+                chain.from_iterable(near(queries[run], return_sorted=True)), np.int64
+            )
+            owners = np.repeat(np.arange(len(counts[run])), counts[run])
+            yield self.verified(queries[run], owners, rows, radius)
 
-class Boxes(Vectors):
-    """Rows in blocks of neighbours, each with its bounding box, on the data's principal axes."""
-
-    @cached_property
-    def layout(self) -> tuple[Any, ...]:
-        from reticent.explore._search import BLOCK, STRIDE
-
-        points, width = self.points, self.points.shape[1]
-        some = points[:: self.size // _SAMPLE + 1]
-        centre = np.median(some, axis=0)
-        unit = max(float((np.abs(some - centre) * self.stretch).max()), 1 / LARGEST)
-        axes = np.linalg.eigh(np.cov((some - centre) * (self.stretch / unit), rowvar=False))[1]
-        turn = np.zeros((width, -(-width // STRIDE) * STRIDE))
-        turn[:, :width] = axes[:, ::-1] * (self.stretch / unit)[:, None]
-        turned = np.empty((self.size, turn.shape[1]), np.float32)
-        first = np.empty((_BOX_AXES, self.size), np.float32)
-
-        def place(rows: slice) -> None:
-            turned[rows] = _turned(points[rows], centre, turn)
-            first[:, rows] = turned[rows, :_BOX_AXES].T
-
-        with threadpool_limits(1, "blas"):
-            in_blocks(place, self.size, 2**11)
-        order = _neighbourly(first, turned, BLOCK)
-        filled = np.pad(order, (0, -self.size % BLOCK), "edge").reshape(-1, BLOCK)
-        blocks = np.empty((len(filled), turn.shape[1], BLOCK), np.float32)
-        boxes = np.empty((2, _BOX_AXES, len(filled)), np.float32)
-
-        def pack(some: slice) -> None:
-            blocks[some] = turned[filled[some]].transpose(0, 2, 1)
-            leading = blocks[some, :_BOX_AXES]
-            boxes[0, :, some], boxes[1, :, some] = leading.min(axis=2).T, leading.max(axis=2).T
-
-        in_blocks(pack, len(filled), 64)
-        members = filled.astype(np.int32)
-        members.ravel()[self.size :] = -1
-        frozen = points.view()
-        frozen.flags.writeable = False  # As Polars may give it: one compilation serves both.
-        return centre, turn, (blocks, boxes, members, frozen, self.weights, unit)
-
-    def nearest(self, queries: Sequence[Floats], k: int) -> list[Hits]:
-        if k > self.size // 16:
-            return super().nearest(queries, k)
-        return self._searched(np.array(queries), k, np.inf)
-
-    def within(self, query: Floats, radius: float) -> Hits:
-        room = 1024
-        while len((hits := self._searched(np.array([query]), room, radius)[0]).rows) == room:
-            room *= 16
-        return hits
-
-    def _searched(self, queries: Floats, k: int, radius: float) -> list[Hits]:
-        from reticent.explore._search import nearest_in_blocks
-
-        centre, turn, layout = self.layout
-        turned = _turned(queries, centre, turn)
-        found, squares = np.full((len(queries), k), self.size), np.full((len(queries), k), np.inf)
-
-        def search(some: slice) -> None:
-            nearest_in_blocks(
-                *layout, queries[some], turned[some], radius, found[some], squares[some]
-            )  # type: ignore[call-arg]
-
-        in_blocks(search, len(queries), min(_BATCH, -(-len(queries) // (os.cpu_count() or 1))))
-        every = map(Hits, found, np.sqrt(squares))
-        return [h.take((h.rows < self.size) & (h.distances <= radius)).ordered() for h in every]
+    def _widened(self, queries: Floats, radius: Floats | float) -> Floats:
+        return np.asarray(radius * SLACK + 1e-15 * (np.abs(queries) * self.stretch).sum(axis=1))
 
 
-def _turned(points: Floats, centre: Floats, turn: Floats) -> np.ndarray:
-    """Clipping brings no two points further apart, so the bounds stay bounds."""
-    turned = (points - centre) @ turn
-    return np.asarray(turned.clip(-1e15, 1e15, out=turned), np.float32)
+class Angles(Space):
+    """One less the cosine: half the squared distance between rows scaled to a length of 1."""
 
+    def __init__(self, table: Table, centred: bool) -> None:
+        self.size, self.centred = len(table), centred
+        self.units = Patient(self.read(table), 2, np.ones(table.frame.width))
 
-def _neighbourly(axes: np.ndarray, points: np.ndarray, block: int) -> Ints:
-    """An order of rows in which each block is a leaf of a k-d tree on the leading `axes`."""
-    order = np.arange(axes.shape[1])
-    waiting = [order]
-    while waiting:
-        if len(rows := waiting.pop()) > block:
-            some = points[rows[:: len(rows) // 32], : len(axes)]
-            apart = some[1:] - some[:-1]
-            widest = np.einsum("ij,ij->j", apart, apart)
-            half = (-(-len(rows) // block) // 2) * block
-            rows[:] = rows[np.argpartition(axes[widest.argmax()].take(rows), half)]
-            waiting += [rows[:half], rows[half:]]
-    return order
+    def read(self, queries: Table) -> Floats:
+        points = matrix_of(queries, queries.frame.columns)
+        reach = np.ptp(points, axis=1) if self.centred else np.abs(points).max(axis=1)
+        if not reach.all():
+            raise InputError(
+                f"{place(queries, int(reach.argmin()), queries.frame.columns[0])}: all numbers "
+                f"of this row are {'equal' if self.centred else '0'}, so it has no direction."
+            )
+        points = points - points.mean(axis=1, keepdims=True) if self.centred else points
+        points = points / reach[:, None]
+        return np.asarray(points / np.sqrt(np.einsum("ij,ij->i", points, points))[:, None])
+
+    def distances(self, query: Floats) -> Floats:
+        return self.units.distances(query) ** 2 / 2
+
+    def matrix(self, queries: Queries) -> Floats:
+        return self.units.matrix(queries) ** 2 / 2
+
+    def nearest(self, queries: Queries, k: int) -> Hits:
+        rows, apart = self.units.nearest(queries, k)
+        return Hits(rows, apart**2 / 2)
+
+    def within(self, queries: Queries, radius: float) -> Iterator[Found]:
+        # Rows of one direction differ by rounding, and still lie within a radius of 0.
+        reach = (2 * radius) ** 0.5 * (1 + 1e-15) + 1e-12
+        for (rows, apart), counts in self.units.within(queries, reach):
+            yield Found(Hits(rows, apart**2 / 2), counts)

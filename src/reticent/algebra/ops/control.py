@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import fmean
 from typing import Any, TypeVar
 
@@ -11,14 +12,16 @@ import polars as pl
 from reticent.algebra import shapes
 from reticent.algebra.kinds import NUMBER, kind_of
 from reticent.algebra.operators import Columns, operator
-from reticent.algebra.ops.relational import beside, numbered, resolved
+from reticent.algebra.ops.relational import numbered, resolved
 from reticent.algebra.steps import Step
 from reticent.core.arguments import require_number
+from reticent.core.arrays import Codes, Ints
 from reticent.core.errors import InputError, SignatureError, suggestion
 from reticent.core.result import Result
 from reticent.core.table import Table
 from reticent.core.unit import people_of
 from reticent.explore.bins import as_numbers
+from reticent.explore.reading import only
 
 Anything = TypeVar("Anything")
 _Variables = dict[str, list[tuple[type, Columns]]]
@@ -32,9 +35,11 @@ class Segments(Result):
     by: tuple[str, ...]
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
-        keys = numbered(self.table[name] for name in self.by)
-        groups = keys.with_row_index("rows").group_by(keys.columns, maintain_order=True)
-        return (self.table[rows] for rows in groups.agg("rows")["rows"])
+        headings, parts = self.table.columns, numbered(self.table)
+        keys = [str(headings.index(name)) for name in self.by]
+        for part in parts.partition_by(keys):
+            part.columns = headings
+            yield part
 
     def summary(self) -> str:
         return f"{self.table.height:,} rows in segments by {', '.join(self.by)}."
@@ -66,19 +71,25 @@ def _each_segment(step: Step) -> _Variables:
 @operator(flow="derives", task="repeat", loop=_each_segment)
 def for_each(segments: Segments, do: Callable[[Any], Any]) -> pl.DataFrame:
     """Run steps on each segment, and stack their tables beside the segments' keys."""
-    tables = []
+    firsts, results = [], []
     for part in segments:
-        table = to_table(do(part))
-        keys = (name for name in segments.by if name not in table.columns)
-        tables.append(
-            beside(
-                pl.DataFrame([part[n].new_from_index(0, table.height) for n in keys]),
-                table.get_columns(),
-            )
-        )
-    return (
-        pl.concat(tables, how="diagonal_relaxed") if tables else segments.table[list(segments.by)]
-    )
+        firsts.append(part.head(1))
+        results.append(do(part))
+    if not results:
+        return only(Table(segments.table), segments.by).frame
+    keys = only(Table(pl.concat(firsts)), segments.by).frame
+    if all(isinstance(result, int | float) for result in results):
+        values = pl.Series("value", results, strict=False)
+        return pl.DataFrame([*(cells for cells in keys if cells.name != "value"), values])
+    tables = list(map(to_table, results))
+    # A key that some tables hold themselves cannot be added to all at once.
+    held = [cells for cells in keys if any(cells.name in table for table in tables)]
+    for at, table in enumerate(tables):
+        if lacking := [c.new_from_index(at, table.height) for c in held if c.name not in table]:
+            tables[at] = table.hstack(lacking)
+    owners = np.repeat(np.arange(len(tables)), [table.height for table in tables])
+    stacked = pl.concat(tables, how="diagonal_relaxed")
+    return pl.DataFrame([*(c.gather(owners) for c in keys if c.name not in stacked), *stacked])
 
 
 def _each_round(step: Step) -> _Variables:
@@ -176,8 +187,15 @@ def fold(
     require_number("folds", folds, least=2, most=max(people, 2), whole=True)
     require_number("index", index, least=0, most=folds - 1, whole=True)
     require_number("seed", seed, least=0, whole=True)
-    dealt = np.random.default_rng(int(seed)).permutation(people) % int(folds)
-    return data.filter((dealt[owners] == index) == held_out)
+    kept = (_folds_of(people, int(folds), int(seed)) == index) == held_out
+    return data.filter(kept if person is None else kept[owners])
+
+
+@lru_cache(1)
+def _folds_of(people: int, folds: int, seed: int) -> np.ndarray:
+    """Each person's fold. A cross-validation asks for it twice a fold."""
+    order = np.random.default_rng(seed).permutation(people)
+    return (order % folds).astype(np.min_scalar_type(folds))
 
 
 @operator(flow="derives", task="evaluate", columns=shapes.same, reads_named=True)
@@ -190,16 +208,22 @@ def shuffle(
     """
     require_number("seed", seed, least=0, whole=True)
     generator = np.random.default_rng(int(seed))
-    owners, people = _people(data, person)
-    first = np.zeros(people, np.int64)
-    first[owners] = np.arange(data.height)
+    people = None if person is None else _people(data, person)
     dealt = {}
     for name in resolved(data, columns):
         cells = data[name]
-        if cells.equals(cells.gather(first[owners])):
-            rows = generator.permutation(first)[owners]
+        if people is None:
+            dealt[name] = cells.shuffle(int(generator.integers(2**63)))
         else:
-            rows = np.empty(data.height, np.int64)
-            rows[np.argsort(owners)] = np.lexsort((generator.random(data.height), owners))
-        dealt[name] = cells.gather(rows)
+            dealt[name] = cells.gather(_dealt(cells, *people, generator))
     return pl.DataFrame([dealt.get(cells.name, cells) for cells in data])
+
+
+def _dealt(cells: pl.Series, owners: Codes, people: int, generator: np.random.Generator) -> Ints:
+    first = np.zeros(people, np.int64)
+    first[owners] = np.arange(len(cells))
+    if cells.equals(cells.gather(first[owners])):
+        return generator.permutation(first)[owners]
+    rows = np.empty(len(cells), np.int64)
+    rows[np.argsort(owners)] = np.lexsort((generator.random(len(cells)), owners))
+    return rows

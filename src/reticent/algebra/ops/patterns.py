@@ -89,6 +89,15 @@ def compare(mined: Mined, other: Mined) -> pl.DataFrame:
 @operator(flow="derives", task="evaluate", check=_alike)
 def agreement(clusters: Clustering, other: Clustering) -> float:
     """The adjusted Rand index of two clusterings: 1 if they are the same, about 0 by chance."""
+    from sklearn.metrics import adjusted_rand_score
+
+    from reticent.mine.clustering import Clusters
+
+    # `compare` spends most of its time on other measures.
+    if isinstance(clusters, Clusters) and isinstance(other, Clusters):
+        ours, theirs = clusters.labels.to_numpy(), other.labels.to_numpy()
+        if len(ours) == len(theirs):
+            return float(adjusted_rand_score(ours, theirs))
     return float(clusters.compare(other)["adjusted_rand"][0])
 
 

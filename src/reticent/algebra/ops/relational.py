@@ -1,9 +1,11 @@
 """Operators on tables. Rows keep their order, and a column's name is never a pattern."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import filterfalse
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from reticent.algebra import shapes
@@ -118,20 +120,20 @@ def join(
     if how in ("semi", "anti"):
         return data[pairs["left"]]
     taken = among(data.columns)
-    added = [
-        cells.gather(pairs["right"]).alias(cells.name + _SUFFIX * taken(cells.name))
-        for cells in other
-        if cells.name not in their_keys
-    ]
-    return beside(data[pairs["left"]], added)
+    rest = pl.DataFrame([cells for cells in other if cells.name not in their_keys])
+    matched = rest[pairs["right"]] if rest.width else rest
+    added = [cells.alias(cells.name + _SUFFIX * taken(cells.name)) for cells in matched]
+    # In a lookup, every row stays as it is.
+    lookup = pairs.height == data.height and not (np.diff(pairs["left"].to_numpy()) != 1).any()
+    return beside(data if lookup else data[pairs["left"]], added)
 
 
 def beside(data: pl.DataFrame, added: Sequence[pl.Series]) -> pl.DataFrame:
     every = [*data.columns, *(cells.name for cells in added)]
     if len(set(every)) < len(every):
-        twice = {name for name in every if every.count(name) > 1}
+        twice = [name for name, times in Counter(every).items() if times > 1]
         raise InputError(f"Two columns would be named {listed(twice)}. Leave one out with project.")
-    return pl.DataFrame([*data, *added])
+    return data.hstack(list(added)) if data.width else pl.DataFrame(list(added))
 
 
 def _keys(ours: list[pl.Series], theirs: list[pl.Series]) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -165,6 +167,8 @@ def _both_of_a_person(step: Step, person: str | None) -> Reach:
 @operator(**RELATIONAL, rows=_both_of_a_person, columns=shapes.same, check=_same_columns)
 def union(data: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
     """The rows of one table, then those of another. Repeats stay."""
+    if data.schema == other.schema:
+        return data.vstack(other)
 
     def stacked(ours: pl.Series, theirs: pl.Series) -> pl.Series:
         if ours.dtype != theirs.dtype and not (
@@ -181,10 +185,9 @@ def union(data: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
 def difference(data: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
     """The rows that another table does not hold."""
     left, right = _keys(data.get_columns(), _aligned(data, other))
-    kept = left.with_row_index("row").join(
-        right, left.columns, "anti", nulls_equal=True, maintain_order="left"
-    )
-    return data[kept["row"]]
+    rows = left.lazy().with_row_index("row")
+    kept = rows.join(right.lazy(), left.columns, "anti", nulls_equal=True, maintain_order="left")
+    return data[kept.select("row").collect().to_series()]
 
 
 @operator(flow="derives", task="prepare")
@@ -202,7 +205,7 @@ def transpose(data: pl.DataFrame, *, column: str, name: str = "name") -> pl.Data
     if not all(each.dtype.is_numeric() for each in cells):
         cells = [as_text(each) for each in cells]
     turned = numbered(cells).transpose(column_names=headings.to_list())
-    return pl.DataFrame([pl.Series(name, [each.name for each in cells]), *turned])
+    return turned.insert_column(0, pl.Series(name, [each.name for each in cells]))
 
 
 _TOTALS = ("sum", "mean", "min", "max")
@@ -236,10 +239,10 @@ def aggregate(
         for name in resolved(data, columns)
     ]
     numbers = [as_numbers(data[name], strict=strict) for name, _ in wanted]
-    frame = numbered([*(data[name] for name in keys), *numbers, pl.zeros(data.height, eager=True)])
+    frame = numbered([*(data[name] for name in keys), *numbers, *data.get_columns()[:1]])
     totals = [getattr(pl.nth(at), total)() for at, (_, total) in enumerate(wanted, len(keys))]
     groups = frame.group_by(frame.columns[: len(keys)], maintain_order=True) if keys else None
-    count = pl.len().cast(pl.Int64)
-    grouped = frame.select(count, *totals) if groups is None else groups.agg(count, *totals)
+    grouped = frame.select(pl.len(), *totals) if groups is None else groups.agg(pl.len(), *totals)
+    grouped = grouped.cast({"len": pl.Int64})
     headings = [*keys, "count", *(f"{name}_{total}" for name, total in wanted)]
     return beside(pl.DataFrame(), list(map(pl.Series.alias, grouped, headings)))

@@ -1,7 +1,7 @@
 """Operators on rows as vectors of numbers."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 import polars as pl
@@ -9,40 +9,26 @@ import polars as pl
 from reticent.algebra.operators import operator
 from reticent.algebra.ops.relational import beside, resolved
 from reticent.core.arguments import require_choice, require_number
-from reticent.core.arrays import Floats
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_FEATURE_CELLS
 from reticent.core.protocols import Clustering
-from reticent.explore.bins import as_numbers
+from reticent.core.table import Table
+from reticent.explore.reading import matrix_of, number_columns
 
-Metric: TypeAlias = Literal["euclidean", "cityblock", "cosine", "correlation"]
-_METRICS = ("euclidean", "cityblock", "cosine", "correlation")
+Metric: TypeAlias = Literal["euclidean", "manhattan", "maximum", "cosine", "correlation"]
 _VECTORS: dict[str, Any] = {"flow": "derives", "data": "vectors"}
-
-
-def _features(data: pl.DataFrame, columns: Sequence[str] | None) -> list[str]:
-    chosen = resolved(data, columns) or [c.name for c in data if c.dtype.is_numeric()]
-    if not chosen:
-        raise InputError("There is no column of numbers. Name some in `columns`.")
-    return chosen
-
-
-def _matrix(data: pl.DataFrame, columns: Sequence[str]) -> Floats:
-    matrix = np.column_stack([as_numbers(data[n]).to_numpy() for n in resolved(data, columns)])
-    if len(gaps := np.argwhere(~np.isfinite(matrix))):
-        row, column = gaps[0]
-        raise InputError(f"Row {row + 1} has no number in {columns[column]!r}. Use impute first.")
-    return matrix
 
 
 @operator(**_VECTORS, task="prepare")
 def coarsen(data: pl.DataFrame, *, size: int, columns: Sequence[str] | None = None) -> pl.DataFrame:
     """Extract `size` features from a series or signal: the means of equal runs of its columns."""
-    chosen = _features(data, columns)
-    require_number("size", size, least=1, most=len(chosen), whole=True)
-    runs = np.array_split(_matrix(data, chosen), int(size), axis=1)
+    table = Table(data)
+    used = number_columns(table, columns)
+    require_number("size", size, least=1, most=len(used), whole=True)
+    runs = np.array_split(matrix_of(table, used), int(size), axis=1)
     means = [pl.Series(f"mean_{at}_of_{size}", run.mean(axis=1)) for at, run in enumerate(runs, 1)]
-    return beside(pl.DataFrame([cells for cells in data if cells.name not in chosen]), means)
+    gone = set(used)
+    return beside(pl.DataFrame([cells for cells in data if cells.name not in gone]), means)
 
 
 @operator(**_VECTORS, task="prepare")
@@ -50,21 +36,24 @@ def combine(data: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
     """Two descriptions of the same rows, side by side. Columns that are the same stand once."""
     if data.height != other.height:
         raise InputError("combine needs the same rows on both sides. To match rows, use join.")
-    return beside(
-        data, [c for c in other if not (c.name in data.schema and c.equals(data[c.name]))]
-    )
+    ours = data.to_dict()
+    return beside(data, [c for c in other if not (c.name in ours and c.equals(ours[c.name]))])
 
 
-def _distances(
-    data: pl.DataFrame, query: pl.DataFrame, columns: Sequence[str] | None, metric: str
-) -> Floats:
-    from scipy.spatial.distance import cdist
+def _nearest(
+    data: pl.DataFrame, row: pl.DataFrame, top: int, columns: Sequence[str] | None, metric: str
+) -> tuple[pl.Series, pl.Series]:
+    """Rows and their distances. By default, all the numbers of `row` are compared."""
+    from reticent.explore.searching import index
 
-    require_choice("metric", metric, _METRICS)
-    if query.height != 1:
-        raise InputError(f"The row to compare with must be a table of 1 row, not {query.height:,}.")
-    chosen = _features(query, columns)
-    return np.asarray(cdist(_matrix(data, chosen), _matrix(query, chosen), metric))[:, 0]
+    require_choice("metric", metric, get_args(Metric))
+    if row.height != 1:
+        raise InputError(f"The row to compare with must be a table of 1 row, not {row.height:,}.")
+    compared = resolved(data, number_columns(Table(row), columns))
+    if data.is_empty():
+        return pl.Series(dtype=pl.Int64), pl.Series("distance", dtype=pl.Float64)
+    found = index(data, columns=compared, metric=metric).nearest(row, top)
+    return found["row"], found["distance"]
 
 
 @operator(**_VECTORS, task="evaluate")
@@ -78,7 +67,7 @@ def distance(
     """How unlike two rows are."""
     if row.height != 1:
         raise InputError("distance takes two tables of 1 row each. For many rows, use nearest.")
-    return float(_distances(row, other, columns, metric)[0])
+    return float(_nearest(row, other, 1, columns, metric)[1][0])
 
 
 @operator(**_VECTORS, task="evaluate")
@@ -92,9 +81,8 @@ def nearest(
 ) -> pl.DataFrame:
     """The rows that are most like one row, each with its `distance`, nearest first."""
     require_number("top", top, least=1, whole=True)
-    distances = _distances(data, to, columns, metric)
-    rows = np.argsort(distances, kind="stable")[: int(top)]
-    return beside(data[rows], [pl.Series("distance", distances[rows])])
+    rows, distances = _nearest(data, to, top, columns, metric)
+    return beside(data[rows], [distances])
 
 
 @operator(**_VECTORS, task="evaluate")
@@ -102,13 +90,13 @@ def contains(
     data: pl.DataFrame,
     row: pl.DataFrame,
     *,
-    within: float = 0,
+    radius: float = 0,
     columns: Sequence[str] | None = None,
     metric: Metric = "euclidean",
 ) -> bool:
-    """Whether some row is `within` a distance of the given one."""
-    require_number("within", within, least=0)
-    return bool((_distances(data, row, columns, metric) <= within + 1e-12).any())
+    """Whether some row lies within `radius` of the given one."""
+    require_number("radius", radius, least=0)
+    return any(apart <= radius + 1e-12 for apart in _nearest(data, row, 1, columns, metric)[1])
 
 
 @operator(**_VECTORS, task="generate")
@@ -125,15 +113,21 @@ def generate(clusters: Clustering, *, rows: int, seed: int = 0) -> pl.DataFrame:
         raise InputError("Every row is noise, so there is no cluster to draw from.")
     generator = np.random.default_rng(int(seed))
     drawn = generator.choice(labels[labels != NOISE], int(rows))
-    matrix = np.empty((len(drawn), points.shape[1]))
-    for cluster in np.unique(drawn):
-        own, places = points[labels == cluster], np.flatnonzero(drawn == cluster)
-        spread = np.atleast_2d(np.cov(own, rowvar=False, bias=True))
-        normal = generator.multivariate_normal(own.mean(axis=0), spread, len(places), method="eigh")
-        # A category is drawn by its share in the cluster, not from a normal law.
-        members = own[generator.integers(len(own), size=len(places))]
-        matrix[places] = np.where(space.features.numeric, normal, members)
-    matrix = matrix * space.scaling.spread + space.scaling.centre
+    numeric, matrix = space.features.numeric, np.empty((points.shape[1], len(drawn)))
+    for cluster in np.flatnonzero(np.bincount(drawn)):
+        own = points.take(np.flatnonzero(labels == cluster), axis=0).T.copy()
+        places, numbers = np.flatnonzero(drawn == cluster), own[numeric]
+        centred = numbers - (centre := numbers.mean(axis=1, keepdims=True))
+        spread, axes = np.linalg.eigh(centred @ centred.T / own.shape[1])
+        normal = generator.standard_normal((len(numbers), len(places)))
+        normal = axes * np.sqrt(spread.clip(0)) @ normal + centre
+        for feature, line in zip(np.flatnonzero(numeric), normal, strict=True):
+            matrix[feature, places] = line
+        if not numeric.all():
+            # A category is drawn by its share in the cluster, not from a normal law.
+            members = generator.integers(own.shape[1], size=len(places))
+            matrix[np.ix_(~numeric, places)] = own[np.ix_(~numeric, members)]
+    matrix = matrix.T * space.scaling.spread + space.scaling.centre
     columns = []
     for at, (name, values) in enumerate(space.features.categories.items()):
         part = matrix[:, space.features.owners == at]

@@ -1,10 +1,11 @@
 """One column at a time: histograms, box plots, quantile and Q-Q plots."""
 
+from statistics import NormalDist
+
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
-from scipy.special import ndtri
 
 from reticent.core.arrays import Floats
 from reticent.core.errors import InputError
@@ -172,7 +173,7 @@ def qq(scene: Scene) -> Chart:
         chart.legends[0].set_visible(len(parts) > 2)
     else:
         shares = _shares(len(parts[0]))
-        normal = parts[0].mean() + parts[0].std() * ndtri(shares)
+        normal = parts[0].mean() + parts[0].std() * np.vectorize(NormalDist().inv_cdf)(shares)
         _trace(axes, normal, _quantiles(parts[0], shares), 0)
         axes.set(xlabel="a normal law of the same mean and spread", ylabel=name)
         pairs = {}

@@ -152,7 +152,7 @@ def _filled(table: Table) -> Table:
 def _groups(table: Table, by: str) -> list[Layer]:
     """A layer for each value. Of more values than colours, the rarest share one."""
     (dimension,) = dimensions_of(table, [by], {by: "category"})
-    labels, codes = as_text(dimension.rungs[0].labels).fill_null(MISSING), dimension.leaves
+    labels, codes = as_text(dimension.finest.labels).fill_null(MISSING), dimension.leaves
     shown = np.arange(len(labels))
     if len(labels) > len(COLOURS):
         shown = np.sort(np.argsort(-np.bincount(codes), kind="stable")[: len(COLOURS) - 1])

@@ -15,7 +15,6 @@ CASES = under(
     "rt.risk",
     {
         "assess": on(QUICK, "table", quasi=QUASI, sensitive="diagnosis"),
-        "save": Case(USUAL, lambda d: given(rt.risk.assess(d.table, quasi=QUASI), d.new(".html"))),
         "amplification": Case(0, lambda d: given(_response())),
         "breaches": Case(0, lambda d: given(_response(), prior=dict.fromkeys(WARDS, 1))),
         "distance_linkage": Case(USUAL, lambda d: given(d.numbers, d.noisy)),

@@ -79,7 +79,7 @@ def test_linkage_matches_brute_force(seed, rows, width):
     true = rng.integers(0, 5, (rows, width)).astype(float)
     shown = true + rng.integers(-1, 2, true.shape)
     people = rng.integers(0, rows, rows)
-    found = rt.risk.distance_linkage(true, shown, people=people)
+    found = rt.risk.distance_linkage(true, shown, person=people)
     spread = np.where(true.std(axis=0) > 0, true.std(axis=0), 1)
     assert found.table.height == len(set(people))
     for row, chance in found.table.iter_rows():

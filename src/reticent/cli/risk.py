@@ -65,7 +65,7 @@ def command(
     from reticent.engine.choosing import opened
     from reticent.io.output import check_target
     from reticent.risk.assessment import assess
-    from reticent.risk.saving import ENDINGS, save
+    from reticent.risk.saving import ENDINGS
 
     if output:
         inputs = [data, against] if against else [data]
@@ -85,5 +85,5 @@ def command(
         )
     print(result.summary())
     if output:
-        save(result, output, force=force)
+        result.save(output, force=force)
         print(f"\nWrote {output}. It is as confidential as the table.")

@@ -1,5 +1,6 @@
 """A column as integer codes into its distinct values."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self, cast
@@ -9,6 +10,11 @@ import polars as pl
 
 from reticent.core.arrays import Codes, Ints, Mask
 from reticent.core.text import as_text
+from reticent.core.threads import mapped
+
+FEW_ROWS = 10_000
+"""Up to here, work on every cell costs less than a call or a thread for each column."""
+_FEW_CELLS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +108,12 @@ def text_dtype() -> pl.Categorical:
     return pl.Categorical(pl.Categories.random())
 
 
+def mostly_distinct(cells: pl.Series, first: int = 100) -> bool:
+    """Whether a column's first cells suggest that codes would cost more than they save."""
+    sample = cells.head(first)
+    return sample.n_unique() > 0.9 * sample.count()
+
+
 def categories(cells: pl.Series) -> pl.Series:
     """What an Enum or a categorical column may hold, in the order of its codes."""
     if isinstance(cells.dtype, pl.Enum):
@@ -129,9 +141,58 @@ def categorized(cells: pl.Series) -> tuple[np.ndarray, pl.Series]:
 
 def encode(cells: pl.Series, origin: Origin | None = None) -> Encoded:
     """Encode cells of any plain type as the text that they would be in a file."""
-    rows, texts = categorized(cells)
-    used = np.bincount(rows, minlength=len(texts)) > 0
-    # Text is tidied once per distinct value, not once per row.
-    lookup = np.zeros(len(used), np.int32)
-    lookup[used], values = factorize(as_text(texts.filter(pl.Series(used))))
-    return Encoded(cells.name, lookup.take(rows), values, origin or Origin())
+    return encode_all([cells], origin)[0]
+
+
+def encode_all(columns: Sequence[pl.Series], origin: Origin | None = None) -> list[Encoded]:
+    """As `encode`. Short lists of values are tidied and sorted as one, which saves many calls."""
+    together = len(columns) > 1 and len(columns[0]) > FEW_ROWS
+    parts = mapped(_distinct, columns, together=together)
+    lengths = [len(texts) for _, texts in parts]
+    short = [texts for _, texts in parts if len(texts) <= FEW_ROWS]
+    pool = pl.concat(short, rechunk=True) if short else pl.Series(dtype=pl.String)
+    ranks, pooled = factorize(as_text(pool))
+    ends = np.cumsum([length * (length <= FEW_ROWS) for length in lengths], dtype=np.int64)
+
+    def finished(at: int) -> Encoded:
+        name, (rows, texts) = columns[at].name, parts[at]
+        if lengths[at] > FEW_ROWS:
+            lookup, values = factorize(as_text(texts))
+        else:
+            held, places = np.unique(ranks[ends[at] - lengths[at] : ends[at]], return_inverse=True)
+            lookup, values = places.astype(np.int32), pooled[held]
+        return Encoded(name, rows(lookup), values.alias(name), origin or Origin())
+
+    return mapped(finished, range(len(columns)), together=together)
+
+
+def _distinct(cells: pl.Series) -> tuple[Callable[[Codes], Codes], pl.Series]:
+    """Texts that cover the cells, and what turns a code for each text into one for each cell."""
+    if not (numbered := _numbered(cells)):
+        cells = cells if cells.dtype == pl.String else as_text(cells)
+        if len(cells) <= _FEW_CELLS or mostly_distinct(cells, max(len(cells) // 50, 100)):
+            return lambda codes: codes, cells
+        return _distinct(cells.cast(text_dtype()))
+    keys, size = numbered
+    holders = np.full(size, -1, np.int32)
+    holders[keys] = np.arange(len(keys), dtype=np.int32)
+    used = np.flatnonzero(holders >= 0)
+
+    def spread(codes: Codes) -> Codes:
+        holders[used] = codes
+        return holders.take(keys)
+
+    texts = cells[holders[used]]
+    is_coded = isinstance(cells.dtype, pl.Categorical | pl.Enum)
+    return spread, texts.cast(pl.String) if is_coded else as_text(texts)
+
+
+def _numbered(cells: pl.Series) -> tuple[np.ndarray, int] | None:
+    """A small number for each cell, the same for equal ones, if its type has one; and a bound."""
+    if not (whole := cells.to_physical()).dtype.is_integer() or not whole.count():
+        return None
+    least, most = cast("tuple[int, int]", (whole.min(), whole.max()))
+    if most - least > max(len(cells), 2**16) or max(-least, most) >= 2**31:
+        return None
+    least, whole = (0, whole) if 0 <= least <= 2**16 else (least, whole.cast(pl.Int64) - least)
+    return _physical(whole.cast(pl.UInt32), most - least + 1), most - least + 2

@@ -1,14 +1,14 @@
 """A user's table, with what is needed to name its columns and rows in messages."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import polars as pl
 
 from reticent.core.arrays import Ints
-from reticent.core.columns import Encoded, Origin, encode, text_dtype
+from reticent.core.columns import Encoded, Origin, encode, encode_all
 from reticent.core.errors import InputError, suggestion
 from reticent.core.text import folded_name
 
@@ -70,14 +70,20 @@ class Table:
         return self._encoded[name]
 
     def encoded(self, names: Iterable[str]) -> list[Encoded]:
-        """As `column`, with the texts of several columns hashed side by side."""
+        """As `column`, for several side by side."""
         names = [self.resolve(name) for name in names]
-        texts = {n: self.frame[n] for n in names if n not in self._encoded}
-        texts = {name: cells for name, cells in texts.items() if cells.dtype == pl.String}
-        casts = [pl.nth(place).cast(text_dtype()) for place in range(len(texts))]
-        for cells in pl.DataFrame(texts).select(casts):
-            self._encoded[cells.name] = encode(cells, self.origin)
+        new = [name for name in dict.fromkeys(names) if name not in self._encoded]
+        if new:
+            found = encode_all([self.frame[name] for name in new], self.origin)
+            self._encoded.update(zip(new, found, strict=True))
         return [self.column(name) for name in names]
+
+    def with_columns(self, columns: Iterable[pl.Series]) -> Self:
+        """The table with some columns replaced. The others need not be encoded again."""
+        new = {column.name: column for column in columns}
+        table = replace(self, frame=pl.DataFrame(self.frame.to_dict() | new))
+        table._encoded.update({n: each for n, each in self._encoded.items() if n not in new})
+        return table
 
     def take(self, rows: Ints) -> Self:
         return type(self)(self.frame[rows], self.origin.take(rows), self.notes)

@@ -13,14 +13,30 @@ Value = TypeVar("Value")
 _AHEAD = 3
 
 
+def cores() -> int:
+    """How many this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def mapped(
-    work: Callable[[Item], Value], items: Iterable[Item], *, together: bool = True
+    work: Callable[[Item], Value],
+    items: Iterable[Item],
+    *,
+    together: bool = True,
+    stop: Callable[[], None] = lambda: None,
 ) -> list[Value]:
-    """What `work`, which should release the GIL, gives for each item; `together` on every core."""
+    """What `work`, which should release the GIL, gives for each item; `together` on every core.
+
+    On an error or an interrupt, `stop` is called to make long work end.
+    """
     if not together:
         return list(map(work, items))
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(work, items))
+    with ThreadPoolExecutor(cores()) as pool:
+        try:
+            return list(pool.map(work, items))
+        except BaseException:
+            stop()
+            raise
 
 
 def prefetched(items: Iterable[Item]) -> Iterator[Item]:

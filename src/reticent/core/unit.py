@@ -31,6 +31,10 @@ class People:
         """The number of rows of each person."""
         return np.bincount(self.codes, minlength=self.count)
 
+    @cached_property
+    def most_rows(self) -> int:
+        return int(self.rows.max(initial=1))
+
     @property
     def weights(self) -> Floats:
         """What each row weighs in a distribution, so that every person weighs 1."""

@@ -6,12 +6,9 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
-from reticent.core.columns import categories, categories_at, text_dtype
+from reticent.core.columns import FEW_ROWS, categories, categories_at, mostly_distinct, text_dtype
 from reticent.core.text import as_text, folded, normalized
 from reticent.core.threads import mapped
-
-FEW_ROWS = 10_000
-"""Up to here, work on every cell costs less than a call for each column."""
 
 
 def is_text(dtype: pl.DataType) -> bool:
@@ -26,11 +23,6 @@ def is_plain(cells: pl.Series) -> bool:
 def categorical(cells: pl.Series) -> pl.Series:
     """Cells of any plain type as categorical text; text itself is left as it is."""
     return (cells.cast(pl.String) if is_text(cells.dtype) else as_text(cells)).cast(text_dtype())
-
-
-def mostly_distinct(sample: Sequence[object]) -> bool:
-    """Whether a column's first cells suggest that codes would cost more than they save."""
-    return len(set(sample)) > 0.9 * len(sample)
 
 
 def values_of(cells: pl.Series) -> pl.Series:
@@ -80,7 +72,7 @@ def columns_holding(frame: pl.DataFrame, test: Callable[[pl.Series], pl.Series])
 
 def fewer(cells: pl.Series) -> pl.Series:
     """The distinct values, or all cells where finding those would cost more than it saves."""
-    return cells if mostly_distinct(cells.head(100).to_list()) else cells.unique()
+    return cells if mostly_distinct(cells) else cells.unique()
 
 
 def _value_lists(texts: pl.DataFrame) -> pl.DataFrame:
@@ -117,7 +109,15 @@ def is_missing(text: pl.Series, missing: Sequence[str]) -> pl.Series:
     # A column of decimals writes -99 as -99.0. Positive codes stay exact: 999.0 is a diagnosis.
     negative = codes.filter(codes.str.contains("^-[0-9]+$"))
     spellings = [code + zeros for code in negative for zeros in (".0", ".00", ",0", ",00")]
-    return folded(text).is_in([*codes, *spellings]).fill_null(False)
+    spellings += codes.to_list()
+    if len(text) <= FEW_ROWS or any(" " in code for code in spellings):
+        return folded(text).is_in(spellings).fill_null(False)
+    # Folding shortens plain ASCII only at its spaces.
+    size, longest = pl.first().str.len_bytes(), max(map(len, spellings), default=0)
+    may_be = (size <= longest) | (size != pl.first().str.len_chars())
+    rows = text.to_frame().select(may_be.arg_true()).to_series()
+    found = rows.filter(folded(text.gather(rows)).is_in(spellings))
+    return pl.repeat(False, len(text), eager=True).scatter(found, True)
 
 
 def text_without_missing(frame: pl.DataFrame, missing: Sequence[str]) -> pl.DataFrame:
@@ -134,7 +134,7 @@ def without_missing(cells: pl.Series, missing: Sequence[str]) -> pl.Series:
     """A column of any type with null in place of the codes."""
     if not missing or not is_plain(cells):
         return cells
-    values = cells.unique()
+    values = fewer(cells)
     coded = values.filter(is_missing(as_text(values), missing))
     if coded.is_empty():
         return cells
@@ -142,9 +142,9 @@ def without_missing(cells: pl.Series, missing: Sequence[str]) -> pl.Series:
     return cells.to_frame().select(kept).to_series()
 
 
-def frame_without_missing(frame: pl.DataFrame, missing: Sequence[str]) -> pl.DataFrame:
-    """As `without_missing`, after one pass that clears most categorical columns."""
-    coded = {c.name: c for c in frame if isinstance(c.dtype, pl.Categorical)}
-    held = columns_holding(pl.DataFrame(coded), lambda text: is_missing(as_text(text), missing))
-    clear = coded.keys() - held
-    return pl.DataFrame([c if c.name in clear else without_missing(c, missing) for c in frame])
+def cleared_columns(frame: pl.DataFrame, missing: Sequence[str]) -> list[pl.Series]:
+    """The columns that may hold a code, `without_missing`. One pass rules most texts out."""
+    held = columns_holding(frame, lambda text: is_missing(as_text(text), missing))
+    doubtful = [c for c in frame if c.name in held or not is_text(c.dtype)]
+    together = frame.height > FEW_ROWS
+    return mapped(lambda cells: without_missing(cells, missing), doubtful, together=together)

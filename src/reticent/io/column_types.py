@@ -4,7 +4,8 @@ import re
 
 import polars as pl
 
-from reticent.io.cells import FEW_ROWS, Pooled, is_text, values_of
+from reticent.core.columns import FEW_ROWS
+from reticent.io.cells import Pooled, is_text, values_of
 from reticent.io.numbers import parse_numbers
 
 _NO_NUMBER = r"^[-+]?0[0-9]|^[^0-9]*$|[A-DF-Za-df-z]|^[eE]"

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import polars as pl
 
+from reticent.core.columns import mostly_distinct
 from reticent.core.errors import InputError
 from reticent.core.table import Table
-from reticent.io.cells import mostly_distinct
 from reticent.io.decimals import has_odd_numbers, with_plain_numbers
 from reticent.io.grid import to_table
 from reticent.io.header import (
@@ -113,7 +113,7 @@ def _types(
                     types.setdefault(place, dtype)
         # Codes pay where values repeat, and are to be kept or worked on.
         stays_text = numbers and text.isascii() and _LETTER.search(text)
-        if stays_text or (long and mostly_distinct(cells)):
+        if stays_text or (long and mostly_distinct(pl.Series(cells, dtype=pl.String))):
             types.setdefault(place, pl.String())
     return types
 

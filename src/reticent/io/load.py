@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Protocol, TypeAlias
 
 import polars as pl
@@ -11,7 +10,7 @@ from reticent.core.arguments import names
 from reticent.core.columns import Origin
 from reticent.core.errors import InputError
 from reticent.core.table import Table
-from reticent.io.cells import frame_without_missing, text_without_missing, tidied
+from reticent.io.cells import cleared_columns, text_without_missing, tidied
 from reticent.io.column_types import typed
 from reticent.io.delimited import read_delimited
 from reticent.io.source import PathLike, existing_file, file_kind
@@ -60,7 +59,7 @@ def load(
         table = Table(to_polars(data))
     if not missing:
         return table
-    return replace(table, frame=frame_without_missing(table.frame, missing))
+    return table.with_columns(cleared_columns(table.frame, missing))
 
 
 def read_frame(

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import polars as pl
 
+from reticent.core.columns import FEW_ROWS, mostly_distinct
 from reticent.core.extras import importing
 from reticent.core.table import refuse_patterns
 from reticent.core.text import as_text
 from reticent.core.threads import mapped
-from reticent.io.cells import FEW_ROWS, categorical, is_plain, is_text, mostly_distinct, tidied
+from reticent.io.cells import categorical, is_plain, is_text, tidied
 from reticent.io.header import SAMPLE_ROWS
 from reticent.io.numbers import held_exactly
 from reticent.io.source import readable_as
@@ -57,7 +58,7 @@ def load_parquet(path: Path, *, numbers: bool) -> pl.DataFrame:
         elif numbers:
             return cells.cast(pl.String)
         long = len(cells) > FEW_ROWS
-        if long and mostly_distinct(cells.head(SAMPLE_ROWS).to_physical().drop_nulls().to_list()):
+        if long and mostly_distinct(cells):
             return cells.cast(pl.String) if is_text(cells.dtype) else as_text(cells)
         return categorical(cells)
 

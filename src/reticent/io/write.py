@@ -11,10 +11,11 @@ from typing import IO, cast
 
 import polars as pl
 
+from reticent.core.columns import FEW_ROWS
 from reticent.core.errors import InputError, listed
 from reticent.core.text import as_text
 from reticent.core.threads import mapped
-from reticent.io.cells import FEW_ROWS, categorical, fewer, is_plain, is_text, recode
+from reticent.io.cells import categorical, fewer, is_plain, is_text, recode
 from reticent.io.faults import os_errors
 from reticent.io.records import lines_of, ragged_error, read_body, split_rows
 from reticent.io.source import PathLike, existing_file, is_utf8, raw_blocks, readable_as

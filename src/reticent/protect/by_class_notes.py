@@ -44,4 +44,4 @@ def _linkage(result: ProtectedPart) -> str:
     rows, part = result.rows, result.part
     source = pl.DataFrame(column.ladder.column.take(rows).to_text() for column in part.quasi)
     released = pl.DataFrame(column.take(rows).to_text() for column in result.recoded.labels)
-    return distance_linkage(source, released, people=part.people.codes[rows]).summary()
+    return distance_linkage(source, released, person=part.people.codes[rows]).summary()

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from reticent.core.table import Table
-from reticent.core.text import PLACEHOLDERS, as_text
+from reticent.core.text import PLACEHOLDERS
 from reticent.core.unit import people_of
-from reticent.io.cells import columns_holding, is_plain
+from reticent.io.cells import columns_holding, is_plain, is_text
 from reticent.risk.cells import Cells
 
 _ALWAYS = set(PLACEHOLDERS)
@@ -14,6 +14,7 @@ _UNKNOWN = {"missing", "unknown", "not recorded", "k.a.", "unbekannt", "inconnu"
 _AMONG_NUMBERS = {"none", "-", "--", "."}
 _NUMBERS = {"-1", "-7", "-8", "-9", "-77", "-88", "-98", "-99", "-999", "-9999", "999", "9999"}
 _CODES = _ALWAYS | _UNKNOWN | _AMONG_NUMBERS | _NUMBERS | {"na"}
+_ANY_CODE = rf"^\s*(?i-u:{'|'.join(map(pl.escape_regex, sorted(_CODES)))})\s*$"
 
 
 def missing_codes(table: Table) -> list[str]:
@@ -21,7 +22,7 @@ def missing_codes(table: Table) -> list[str]:
     spelled: dict[str, str] = {}
     real = set()
     rows = people_of(table, None, True)
-    for cells in (Cells(table.column(name), rows) for name in _suspects(table)):
+    for cells in (Cells(column, rows) for column in table.encoded(_suspects(table))):
         held = cells.values.filter(_is_code(cells.values)).to_list()
         for code in held:
             spelled.setdefault(code.lower(), code)
@@ -32,13 +33,12 @@ def missing_codes(table: Table) -> list[str]:
 
 def _suspects(table: Table) -> list[str]:
     """The columns that hold a code, found without encoding the others."""
-    coded = {c.name: c for c in table.frame if isinstance(c.dtype, pl.Categorical)}
-    held = columns_holding(pl.DataFrame(coded), lambda values: _is_code(as_text(values)))
-    return [c.name for c in table.frame if c.name in held or (c.name not in coded and is_plain(c))]
+    held = columns_holding(table.frame, _is_code)
+    return [c.name for c in table.frame if c.name in held or (is_plain(c) and not is_text(c.dtype))]
 
 
 def _is_code(values: pl.Series) -> pl.Series:
-    return values.str.to_lowercase().is_in(sorted(_CODES))
+    return values.str.contains(_ANY_CODE)
 
 
 def _means_missing(code: str, cells: Cells, codes_held: int) -> bool:

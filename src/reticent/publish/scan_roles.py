@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ import polars as pl
 from reticent.core.columns import Encoded
 from reticent.core.errors import InputError
 from reticent.core.table import Table
+from reticent.core.threads import meanwhile
 from reticent.core.unit import People
 from reticent.hierarchies.fitting import fit
 from reticent.hierarchies.guessing import guess, judge
@@ -24,7 +26,7 @@ from reticent.publish.scan_traits import DESCRIPTIONS, Trait, is_sensitive, trai
 from reticent.risk.cells import Cells
 from reticent.risk.classes import classes_of
 from reticent.risk.identifiers import Kind, detect_in
-from reticent.risk.screening import screen
+from reticent.risk.screening import screen, study
 
 _MOST_QUASI = 8
 _MOST_NODES = 300_000
@@ -55,13 +57,14 @@ class Proposal:
 
 def propose(table: Table, people: People, columns: list[Cells], standard: Standard) -> Proposal:
     """Advice for every column of the table. `columns` are those that can be read as text."""
-    draft = _Draft(table, people, standard, _cap(people, standard.k))
+    draft = _Draft(table, people, columns, standard, _cap(people, standard.k))
     for name in table.frame.columns:
         draft.drop(name, "it holds lists or bytes, which cannot be checked")
     open_columns = [cells for cells in columns if draft.first_look(cells)]
     draft.choose_quasi(open_columns)
     draft.drop_homogeneous()
-    feasible = bool(draft.ladders) and draft.rehearse()
+    with meanwhile(partial(study, columns)):
+        feasible = bool(draft.ladders) and draft.rehearse()
     # A cap draws other rows each time, so the release's labels may not be the trial's.
     if not feasible or draft.cap:
         draft.drop_objectionable(draft.starred())
@@ -84,6 +87,7 @@ def _cap(people: People, k: int) -> int | None:
 class _Draft:
     table: Table
     people: People
+    columns: list[Cells]
     standard: Standard
     cap: int | None
     advice: dict[str, Advice] = field(default_factory=dict)
@@ -163,6 +167,7 @@ class _Draft:
             coarsened=[(self.table.column(each.name), each) for each in labels],
             dropped=self.named("drop"),
             linkable=False,
+            studied=self.columns,
         )
         return {objection.column: objection.reason for objection in screening.objections}
 

@@ -1,7 +1,6 @@
 """A first look at a table: who stands out, and a recipe that would protect them."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -14,6 +13,7 @@ from reticent.core.errors import InputError
 from reticent.core.result import Result
 from reticent.core.table import Table
 from reticent.core.unit import People, people_of
+from reticent.io.cells import is_plain
 from reticent.io.load import TableLike, load
 from reticent.io.output import check_target, drafted
 from reticent.io.source import existing_file
@@ -196,8 +196,6 @@ def _read(
 
 
 def _readable(table: Table, people: People) -> list[Cells]:
-    columns = []
-    for name in table.frame.columns:
-        with suppress(InputError):  # Lists and bytes are dropped unread.
-            columns.append(Cells(table.column(name), people))
-    return columns
+    """Lists and bytes are dropped unread."""
+    plain = [column.name for column in table.frame if is_plain(column)]
+    return [Cells(column, people) for column in table.encoded(plain)]

@@ -17,4 +17,3 @@ from .randomizers import Noise as Noise
 from .randomizers import Transition as Transition
 from .record_linkage import DistanceLinkage as DistanceLinkage
 from .record_linkage import distance_linkage as distance_linkage
-from .saving import save as save

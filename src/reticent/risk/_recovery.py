@@ -1,12 +1,10 @@
 """Whether one column tells what another was meant to hide. All of it reads a sample of rows."""
 
 import math
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
 from reticent.core.arrays import Codes, Floats, Ints, Mask
 from reticent.core.columns import Encoded
@@ -20,44 +18,8 @@ _TEXT_ROWS = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Scaled(Cells):
-    """Cells with their places on a scale, where they are numbers or dates."""
-
-    @cached_property
-    def sizes(self) -> Floats | None:
-        """Each value's size, with NaN for words and in one more place for the missing value."""
-        if self.distinct < 3:
-            return None
-        if self.dated:
-            return np.append(_years(self.values), np.nan)
-        return np.append(self.numbers, np.nan) if self.numeric else None
-
-    @cached_property
-    def ranks(self) -> Floats:
-        """Each value's place among the rows, from -1/2 to 1/2; 0 where it has no size."""
-        assert self.sizes is not None
-        order = np.argsort(self.sizes)[: np.isfinite(self.sizes).sum()]
-        counts = self.counts[order]
-        ranks = np.zeros(len(self.sizes))
-        ranks[order] = (np.cumsum(counts) - counts / 2) / max(counts.sum(), 1) - 0.5
-        return ranks
-
-    def texts(self, rows: Ints) -> list[str]:
-        """Cells without case or punctuation."""
-        cells = (self.column.values[code] for code in self.column.codes[rows].tolist())
-        return [re.sub(r"[\W_]+", " ", (cell or "")[:300]).lower().strip() for cell in cells]
-
-
-def _years(dates: pl.Series) -> Floats:
-    """Dates in years: to the day where the year comes first, else to the year."""
-    parts = dates.str.extract_groups(r"([12]\d{3})(?:[-/.]?(\d\d)[-/.]?(\d\d))?").struct.unnest()
-    year, month, day = parts.cast(pl.Float64)
-    return (year + month.fill_null(6) / 12 + day.fill_null(15) / 372).to_numpy()
-
-
-@dataclass(frozen=True, eq=False)
 class Coarsened:
-    source: Scaled
+    source: Cells
     labels: Encoded
 
     @cached_property
@@ -80,7 +42,7 @@ class Coarsened:
         return self.source.sizes is not None and not coded and not masked
 
 
-def gives_back(exposed: Scaled, hidden: Coarsened, rows: Ints) -> str | None:
+def gives_back(exposed: Cells, hidden: Coarsened, rows: Ints) -> str | None:
     """How a column undoes a coarsening, judged on shuffled rows of different people."""
     told = exposed.column.codes[rows].astype(np.int64)
     labels = hidden.labels.codes[rows].astype(np.int64)
@@ -140,7 +102,7 @@ def _settles(given: Ints, both: Ints, sought: Ints, label: Ints, least: float) -
     return surprise * float((given / (given + 1)) @ judged) >= _EVIDENCE
 
 
-def _in_stretches(exposed: Scaled, hidden: Coarsened, rows: Ints) -> bool:
+def _in_stretches(exposed: Cells, hidden: Coarsened, rows: Ints) -> bool:
     """Whether each value covers a stretch of a quantity, as another banding of it does."""
     if not hidden.is_quantity:
         return True
@@ -150,7 +112,7 @@ def _in_stretches(exposed: Scaled, hidden: Coarsened, rows: Ints) -> bool:
     return bool(changes <= 2 * len(np.unique(codes)) + 0.02 * len(rows) * (len(rows) > 2000))
 
 
-def _on_scales(one: Scaled, other: Scaled, rows: Ints) -> tuple[Floats, Floats, Mask, float] | None:
+def _on_scales(one: Cells, other: Cells, rows: Ints) -> tuple[Floats, Floats, Mask, float] | None:
     """Both columns' sizes where both have one, those rows, and their rank correlation if high."""
     if one.sizes is None or other.sizes is None or len(rows) < 6:
         return None
@@ -170,7 +132,7 @@ def _typical(errors: Floats) -> float:
     return float(np.sort(np.abs(errors))[: math.ceil(0.9 * len(errors))].mean())
 
 
-def _tracks(exposed: Scaled, hidden: Coarsened, rows: Ints) -> bool:
+def _tracks(exposed: Cells, hidden: Coarsened, rows: Ints) -> bool:
     """Whether a column is the original in other units, or with a little noise."""
     if not (found := _on_scales(exposed, hidden.source, rows)):
         return False
@@ -201,7 +163,7 @@ def _tracks(exposed: Scaled, hidden: Coarsened, rows: Ints) -> bool:
     return varied and error < min(left, spread * (0.15 if len(x) >= 30 else 0.05))
 
 
-def _spells(hidden: Coarsened, exposed: Scaled, rows: Ints) -> bool:
+def _spells(hidden: Coarsened, exposed: Cells, rows: Ints) -> bool:
     cells = exposed.texts(rows)
     pairs = list(zip(hidden.source.texts(rows), cells, strict=True))
     return sum(bool(value) and f" {value} " in f" {cell} " for value, cell in pairs) >= max(
@@ -209,7 +171,7 @@ def _spells(hidden: Coarsened, exposed: Scaled, rows: Ints) -> bool:
     )
 
 
-def copies(exposed: Scaled, identifier: Scaled, rows: Ints) -> str | None:
+def copies(exposed: Cells, identifier: Cells, rows: Ints) -> str | None:
     """How a column repeats an identifier, judged on shuffled rows of different people."""
     rows = rows[identifier.column.codes[rows] < identifier.distinct]
     few = rows[:_TEXT_ROWS]

@@ -18,6 +18,7 @@ from reticent.engine.choosing import is_large, refuse
 from reticent.engine.counted import frequencies
 from reticent.engine.large import scan
 from reticent.io.load import TableLike, load
+from reticent.io.source import PathLike
 from reticent.risk.classes import Classes, classes_of
 from reticent.risk.counted import counted_classes
 from reticent.risk.disclosure import Disclosure, disclosure
@@ -74,6 +75,15 @@ class Assessment(Result):
         from reticent.risk.wording import summary
 
         return summary(self)
+
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the report (.html), the figures (.json), or one row per class (any table format).
+
+        The file is for its owner alone to read, and replaces another only with `force`.
+        """
+        from reticent.risk.saving import save
+
+        save(self, path, force=force)
 
     def __repr__(self) -> str:
         # Unlike other results, the table is left out: it lists exactly who stands out.
@@ -166,7 +176,7 @@ def assess(
 
 
 def _columns(table: Table, wanted: Sequence[str]) -> list[Encoded]:
-    return [table.column(name) for name in dict.fromkeys(map(table.resolve, wanted))]
+    return table.encoded(dict.fromkeys(map(table.resolve, wanted)))
 
 
 def _class_table(

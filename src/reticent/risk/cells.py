@@ -1,8 +1,11 @@
 """What a column's cells look like, worked out on demand and per distinct value."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
@@ -13,6 +16,7 @@ from reticent.core.unit import People
 from reticent.io.numbers import parse_numbers
 from reticent.risk.headers import Topic, topics
 
+Verdict = TypeVar("Verdict")
 _SAMPLE = 120
 _LONGEST_READ = 300
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
@@ -64,7 +68,9 @@ class Cells:
     @cached_property
     def sample(self) -> list[str]:
         """Distinct values, evenly spread over their sorted order."""
-        spread = self.values.gather_every(-(-self.distinct // _SAMPLE) or 1)
+        spread = self.values
+        if self.distinct > _SAMPLE:
+            spread = spread[np.arange(0, self.distinct, -(-self.distinct // _SAMPLE))]
         return [value[:_LONGEST_READ] for value in spread.to_list()]
 
     def share(self, pattern: str) -> float:
@@ -107,12 +113,14 @@ class Cells:
         """For each value, whether one person alone holds it."""
         if self.people.one_row_each:
             return np.asarray(self.counts == 1)
+        if self.counts.min(initial=self.filled) > self.people.most_rows:
+            return np.zeros(self.distinct, np.bool_)
         return solely_held(self.column, self.people.codes)[: self.distinct]
 
     @cached_property
     def uniqueness(self) -> float:
         """The share of cells whose value belongs to one person."""
-        if self.distinct * int(self.people.rows.max(initial=1)) < 0.05 * self.filled:
+        if self.distinct * self.people.most_rows < 0.05 * self.filled:
             return 0.0
         return int(self.counts[self.sole].sum()) / max(self.filled, 1)
 
@@ -122,3 +130,47 @@ class Cells:
         holders = min(self.filled, self.people.count)
         common = np.sort(self.counts)[-2:].min(initial=self.filled)
         return self.distinct >= max(20, holders / 25) and bool(common <= 0.08 * self.filled)
+
+    @cached_property
+    def sizes(self) -> Floats | None:
+        """Each value's size, with NaN for words and in one more place for the missing value."""
+        if self.distinct < 3:
+            return None
+        if self.dated:
+            return np.append(_years(self.values), np.nan)
+        return np.append(self.numbers, np.nan) if self.numeric else None
+
+    @cached_property
+    def ranks(self) -> Floats:
+        """Each value's place among the rows, from -1/2 to 1/2; 0 where it has no size."""
+        assert self.sizes is not None
+        order = np.argsort(self.sizes)[: np.isfinite(self.sizes).sum()]
+        counts = self.counts[order]
+        ranks = np.zeros(len(self.sizes))
+        ranks[order] = (np.cumsum(counts) - counts / 2) / max(counts.sum(), 1) - 0.5
+        return ranks
+
+    def texts(self, rows: Ints) -> list[str]:
+        """Cells without case or punctuation."""
+        cells = (self.column.values[code] for code in self.column.codes[rows].tolist())
+        return [re.sub(r"[\W_]+", " ", (cell or "")[:300]).lower().strip() for cell in cells]
+
+
+def _years(dates: pl.Series) -> Floats:
+    """Dates in years: to the day where the year comes first, else to the year."""
+    parts = dates.str.extract_groups(r"([12]\d{3})(?:[-/.]?(\d\d)[-/.]?(\d\d))?").struct.unnest()
+    year, month, day = parts.cast(pl.Float64)
+    return (year + month.fill_null(6) / 12 + day.fill_null(15) / 372).to_numpy()
+
+
+def remembered(judge: Callable[[Cells], Verdict]) -> Callable[[Cells], Verdict]:
+    """Work a verdict out once, and keep it for as long as the cells are in use."""
+    verdicts = WeakKeyDictionary[Cells, Verdict]()
+
+    @wraps(judge)
+    def recall(cells: Cells) -> Verdict:
+        if cells not in verdicts:
+            verdicts[cells] = judge(cells)
+        return verdicts[cells]
+
+    return recall

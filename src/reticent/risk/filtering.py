@@ -8,10 +8,13 @@ import polars as pl
 
 from reticent.core.arguments import require_number
 from reticent.core.arrays import Floats
+from reticent.core.blocks import in_blocks
 from reticent.core.errors import InputError
 from reticent.core.result import Result
 from reticent.report.words import count, percent
 from reticent.risk.matrices import MatrixLike, aligned, matrix_of, numbers_in, some_rows
+
+_BLOCK_ROWS = 2**15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,9 +59,13 @@ def spectral_filter(
     variances, axes = np.linalg.eigh(centred.T @ centred / len(noisy))
     signal = variances > (1 + np.sqrt(noisy.shape[1] / len(noisy))) ** 2
     kept = axes[:, signal]
-    estimate = centre + centred @ ((kept * (1 - 1 / variances[signal])) @ kept.T)
-    filled = np.column_stack([~np.isnan(numbers_in(after, n)) for n in after.frame.columns])
-    added, left = (float(np.square(each - true)[filled].sum()) for each in (noisy, estimate))
+    estimate = ((kept * (1 - 1 / variances[signal])) @ kept.T @ centred.T).T + centre
+    added = left = 0.0
+    for at, name in enumerate(after.frame.columns):
+        blank = np.isnan(numbers_in(after, name))
+        errors = np.array([noisy[:, at], estimate[:, at]]) - true[:, at]
+        errors[:, np.flatnonzero(blank)] = 0
+        added, left = np.add((added, left), _squares(errors)).tolist()
     return SpectralFiltering(
         pl.DataFrame(estimate * sds, schema=after.frame.columns, orient="row"),
         int(signal.sum()),
@@ -101,10 +108,14 @@ def known_sample_attack(original: MatrixLike, released: MatrixLike, *, known: in
     forward = np.linalg.lstsq(true[rows], shown[rows])[0]
     inverse = np.linalg.pinv(shown.T @ shown, rtol=1e-10, hermitian=True)
     maps = [inverse @ forward.T @ (true.T @ true), np.linalg.lstsq(shown[rows], true[rows])[0]]
-    true, shown = np.delete(true, rows, axis=0), np.delete(shown, rows, axis=0)
-    left = np.min([np.square(shown @ back - true).sum(axis=0) for back in maps], axis=0)
+    true[rows], shown[rows] = 0, 0  # Only the other rows are scored.
+
+    def errors(block: slice) -> list[Floats]:
+        return [_squares(back.T @ shown[block].T - true[block].T) for back in maps]
+
+    left = np.sum(in_blocks(errors, len(true), _BLOCK_ROWS), axis=0).min(axis=0)
     # A column that never varies is known from the start.
-    recovered = np.clip(1 - left / np.maximum(np.square(true).sum(axis=0), 1e-12), 0, 1)
+    recovered = np.clip(1 - left / np.maximum(_squares(true.T), 1e-12), 0, 1)
     table = pl.DataFrame({"column": before.frame.columns, "recovered": recovered})
     return KnownSamples(table, int(known), float(recovered.max()))
 
@@ -112,4 +123,10 @@ def known_sample_attack(original: MatrixLike, released: MatrixLike, *, known: in
 def standardized(matrix: Floats) -> Floats:
     """Each column in its own standard deviations; a constant one as zeros."""
     varies = np.ptp(matrix, axis=0) > 0
-    return np.asarray((matrix - matrix.mean(axis=0)) / np.where(varies, matrix.std(axis=0), np.inf))
+    centred: Floats = matrix - matrix.mean(axis=0)
+    centred /= np.where(varies, np.sqrt(_squares(centred.T) / len(matrix)), np.inf)
+    return centred
+
+
+def _squares(rows: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))

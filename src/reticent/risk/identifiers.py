@@ -8,7 +8,7 @@ import numpy as np
 from reticent.core.columns import Encoded
 from reticent.core.unit import People
 from reticent.risk._names import holds_name
-from reticent.risk.cells import Cells
+from reticent.risk.cells import Cells, remembered
 from reticent.risk.headers import Topic
 
 
@@ -103,6 +103,7 @@ def detect(column: Encoded, people: People) -> Detection | None:
     return detect_in(Cells(column, people))
 
 
+@remembered
 def detect_in(cells: Cells) -> Detection | None:
     """As `detect`, for a caller who looks at the cells too."""
     if cells.column.name == cells.people.column:

@@ -18,8 +18,11 @@ _LARGEST = 1e100
 def numbers_in(table: Table, name: str) -> Floats:
     """A column's numbers, with NaN for a blank. Any other cell is an error."""
     cells = table.frame[table.resolve(name)]
-    if cells.dtype.is_numeric():
-        numbers = cells.cast(pl.Float64).to_numpy()
+    plain = cells.cast(pl.Float64, strict=False) if cells.dtype == pl.String else cells
+    if cells.dtype == pl.String and plain.is_finite().sum() < cells.count():
+        plain = cells
+    if plain.dtype.is_numeric():
+        numbers = plain.cast(pl.Float64).to_numpy()
         unusable = np.abs(numbers) > _LARGEST
     else:
         column = table.column(name)
@@ -51,11 +54,13 @@ def table_of(data: MatrixLike) -> Table:
 
 def matrix_of(table: Table) -> Floats:
     """All columns, with a column's mean in place of a blank."""
-    return np.column_stack([filled(numbers_in(table, name)) for name in table.frame.columns])
+    # Each column lies in one piece, which makes work on columns several times faster.
+    return np.array([filled(numbers_in(table, name)) for name in table.frame.columns]).T
 
 
 def filled(numbers: Floats) -> Floats:
-    blank = np.isnan(numbers)
+    if not (blank := np.isnan(numbers)).any():
+        return numbers
     return np.where(blank, 0.0 if blank.all() else numbers[~blank].mean(), numbers)
 
 

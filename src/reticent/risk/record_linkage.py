@@ -1,19 +1,20 @@
 """Distance-based record linkage: does a person's true record lead to their released row?"""
 
-import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import starmap
 
 import numpy as np
 import polars as pl
 
 from reticent.core.arguments import require_number
 from reticent.core.arrays import Codes, Floats
+from reticent.core.blocks import in_blocks
 from reticent.core.columns import factorize
 from reticent.core.errors import InputError
 from reticent.core.result import Result
 from reticent.core.table import Table
+from reticent.core.unit import people_of
 from reticent.report.words import count, percent
 from reticent.risk._nearest import own_share
 from reticent.risk.matrices import MatrixLike, aligned, filled, numbers_or_none, some_rows
@@ -47,7 +48,7 @@ def distance_linkage(
     original: MatrixLike,
     released: MatrixLike,
     *,
-    people: Codes | None = None,
+    person: str | Codes | None = None,
     sample: int = 1000,
 ) -> DistanceLinkage:
     """Link true records to their nearest released rows, and count the links that are right.
@@ -57,16 +58,20 @@ def distance_linkage(
     Args:
         original: The true values, as a table or an array.
         released: The same columns as released. Row i is the release of the source's row i.
-        people: A whole number for each row's person. By default everyone has one row.
+        person: The column of `original` that says who a row is about, which is not compared, or
+            a whole number for each row's person. By default everyone has one row.
         sample: The most people to try, each with one row. All released rows are searched.
     """
     require_number("sample", sample, least=1, whole=True)
     before, after = aligned(original, released)
-    if before.frame.width != after.frame.width:
+    if isinstance(person, str):
+        ids, person = before.resolve(person), people_of(before, person, False).codes
+        before, after = (_without(table, ids) for table in (before, after))
+    if before.frame.width != after.frame.width or not before.frame.width:
         raise InputError("The source and the release must have the same columns.")
-    people = np.arange(len(before), dtype=np.int32) if people is None else np.asarray(people)
+    people = np.arange(len(before), dtype=np.int32) if person is None else np.asarray(person)
     if people.shape != (len(before),):
-        raise InputError("`people` must hold one number for each row.")
+        raise InputError("`person` must name a column, or hold one number for each row.")
     _, codes, sizes = np.unique(people, return_inverse=True, return_counts=True)
     by_person, ends = np.argsort(codes, kind="stable"), np.cumsum(sizes)
     tried = np.sort(some_rows(len(sizes), int(sample)))
@@ -90,11 +95,18 @@ def distance_linkage(
         own = np.minimum((own_rows - target) ** 2, caps).sum(axis=1).min()
         return own_share(target, person, own, start, rows, owners, caps)
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        spread = pool.map if rows.size > _WORTH_THREADS else map
-        chances = list(spread(chance, targets, tried, starts))
+    tries = list(zip(targets, tried, starts, strict=True))
+    size = 50 if rows.size > _WORTH_THREADS else len(tries)
+    chances = np.concatenate(
+        in_blocks(lambda at: list(starmap(chance, tries[at])), len(tries), size)
+    )
     table = pl.DataFrame({"row": tried_rows, "chance": chances})
     return DistanceLinkage(table, float(np.mean(chances)), len(sizes))
+
+
+def _without(table: Table, column: str) -> Table:
+    kept = {cells.name: cells for cells in table.frame if cells.name != table.find(column)}
+    return replace(table, frame=pl.DataFrame(kept))
 
 
 def _axes(before: Table, after: Table) -> Iterator[tuple[Floats, Floats, float]]:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from reticent.io.output import drafted
+from reticent.io.source import PathLike
 from reticent.io.write import FORMATS, write_table
 from reticent.risk.assessment import Assessment
 
@@ -12,11 +13,7 @@ FORMAT_VERSION = 1
 ENDINGS = (".html", *FORMATS)
 
 
-def save(result: Assessment, path: str | Path, *, force: bool = False) -> None:
-    """Write the report (.html), the figures (.json), or one row per class (any table format).
-
-    The file is for its owner alone to read, and replaces another only with `force`.
-    """
+def save(result: Assessment, path: PathLike, *, force: bool) -> None:
     with drafted(Path(path), force=force, endings=ENDINGS) as draft:
         _write(result, draft)
 

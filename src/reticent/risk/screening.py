@@ -1,6 +1,6 @@
 """Checking that the columns released as they are do not undo the protection of the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,8 +13,8 @@ from reticent.core.errors import InputError, listed
 from reticent.core.table import Table
 from reticent.core.unit import People
 from reticent.risk._blanks import narrows
-from reticent.risk._recovery import Coarsened, Scaled, copies, gives_back
-from reticent.risk.cells import solely_held
+from reticent.risk._recovery import Coarsened, copies, gives_back
+from reticent.risk.cells import Cells, remembered, solely_held
 from reticent.risk.headers import Topic
 from reticent.risk.identifiers import Kind, detect_in
 
@@ -48,6 +48,7 @@ def screen(
     dropped: Sequence[str],
     linkable: bool,
     sensitive: Sequence[str] = (),
+    studied: Sequence[Cells] = (),
 ) -> Screening:
     """Object to columns that identify, give back what was hidden, or tie a person's rows together.
 
@@ -58,18 +59,25 @@ def screen(
         linkable: Whether a pseudonym already joins each person's rows.
         sensitive: Those of `exposed` that a privacy model guards. One with a handful of values
             may follow from a quasi column, since that is what its model coarsens it for.
+        studied: Cells of these people that were looked at before, which saves doing so again.
     """
     if not exposed or not len(table):
         return Screening((), ())
-    pairs = (Coarsened(Scaled(source, people), labels) for source, labels in coarsened)
+    known = {cells.column: cells for cells in studied}
+
+    def cells_of(column: Encoded) -> Cells:
+        return known.setdefault(column, Cells(column, people))
+
+    pairs = (Coarsened(cells_of(source), labels) for source, labels in coarsened)
     release = _Release(
         table,
         people,
-        [Scaled(table.column(name), people) for name in exposed],
+        list(map(cells_of, table.encoded(exposed))),
         [pair for pair in pairs if pair.merges],
         dropped,
         linkable,
         {table.resolve(name) for name in sensitive},
+        cells_of,
     )
     objections = (
         Objection(name, reason)
@@ -79,17 +87,27 @@ def screen(
     return Screening(tuple(objections), tuple(release.blank_patterns()))
 
 
+def study(columns: Sequence[Cells]) -> None:
+    """Work out what `screen` will ask of these `studied` columns, as while a search is running."""
+    for cells in columns:
+        if cells.sizes is not None:
+            _ = cells.ranks
+        if cells.distinct >= 4 and not cells.people.one_row_each:
+            _ties_people(cells)
+
+
 @dataclass(frozen=True, eq=False)
 class _Release:
     table: Table
     people: People
-    exposed: list[Scaled]
+    exposed: list[Cells]
     coarsened: list[Coarsened]
     dropped: Sequence[str]
     linkable: bool
     sensitive: set[str]
+    cells_of: Callable[[Encoded], Cells]
 
-    def objections_to(self, cells: Scaled) -> Iterator[str]:
+    def objections_to(self, cells: Cells) -> Iterator[str]:
         if found := detect_in(cells):
             yield f"it looks like an identifier: {found.reason}"
         if cells.distinct < 2:
@@ -101,12 +119,16 @@ class _Release:
         if cells.distinct < 4:
             return
         several_rows = not self.people.one_row_each
-        if several_rows and not self.linkable and _ties(cells, self.people.codes):
+        if several_rows and not self.linkable and _ties_people(cells):
             yield "it ties a person's rows together: it stays the same, and few people share it"
         for identifier, kind in self._identifiers:
             how = next(filter(None, (copies(cells, identifier, rows) for rows in samples)), None)
             groups = kind is Kind.HOUSEHOLD or (not several_rows and identifier.scattered)
-            if not how and groups and _ties(cells, identifier.column.codes):
+            if (
+                not how
+                and groups
+                and _ties(cells, identifier.column.codes, identifier.column.counts)
+            ):
                 how = "it groups the rows in the same way"
             if how:
                 yield f"it gives back the dropped column {identifier.column.name!r}: {how}"
@@ -123,7 +145,7 @@ class _Release:
                         "within a released label."
                     )
 
-    def _undoes(self, cells: Scaled, hidden: Coarsened, samples: list[Ints]) -> str | None:
+    def _undoes(self, cells: Cells, hidden: Coarsened, samples: list[Ints]) -> str | None:
         source = hidden.source
         if source.about(Topic.AGE) and cells.about(Topic.BIRTH) and _holds_years(cells):
             return "a year of birth tells an age"
@@ -134,11 +156,11 @@ class _Release:
         return next(filter(None, (gives_back(cells, hidden, rows) for rows in samples)), None)
 
     @cached_property
-    def _identifiers(self) -> list[tuple[Scaled, Kind]]:
-        found: list[tuple[Scaled, Kind]] = []
+    def _identifiers(self) -> list[tuple[Cells, Kind]]:
+        found: list[tuple[Cells, Kind]] = []
         for name in dict.fromkeys([*self.dropped, *filter(None, [self.people.column])]):
             with suppress(InputError):  # A dropped column may hold lists or bytes.
-                cells = Scaled(self.table.column(name), self.people)
+                cells = self.cells_of(self.table.column(name))
                 if (detection := detect_in(cells)) and detection.kind is not Kind.FREE_TEXT:
                     found.append((cells, detection.kind))
         return found
@@ -170,7 +192,7 @@ class _Release:
             return rows
         return rows[np.sort(np.unique(self.people.codes[rows], return_index=True)[1])]
 
-    def _samples(self, cells: Scaled) -> Iterator[Ints]:
+    def _samples(self, cells: Cells) -> Iterator[Ints]:
         """Rows with a value; then those without the usual one, which may stand for a blank."""
         wanted = np.arange(len(cells.column.values)) < cells.distinct
         if cells.distinct > _SAMPLE:  # Whole values, so that rows still meet their likes.
@@ -180,22 +202,29 @@ class _Release:
             wanted[cells.counts.argmax()] = False
             yield self._holding(cells, wanted)
 
-    def _holding(self, cells: Scaled, wanted: np.ndarray) -> Ints:
+    def _holding(self, cells: Cells, wanted: np.ndarray) -> Ints:
         held = wanted.take(cells.column.codes)
         return self._draw(self._order[held.take(self._order)], _SAMPLE)
 
 
-def _holds_years(cells: Scaled) -> bool:
+def _holds_years(cells: Cells) -> bool:
     return cells.share(r"(?:.*\D)?(?:19|20)\d\d(?:\D.*)?") >= 0.8 and not cells.about(Topic.BODY)
 
 
-def _ties(cells: Scaled, units: Codes) -> bool:
+@remembered
+def _ties_people(cells: Cells) -> bool:
+    return _ties(cells, cells.people.codes, cells.people.rows)
+
+
+def _ties(cells: Cells, units: Codes, sizes: Ints) -> bool:
     """Whether many units with several rows have one value in all of them, and nobody else has."""
     column = cells.column
-    own = solely_held(column, units)[: cells.distinct] & (cells.counts > 1)
+    own = (cells.counts > 1) & (cells.counts <= sizes.max())
+    if np.count_nonzero(own) >= 4:
+        own &= solely_held(column, units)[: cells.distinct]
     if np.count_nonzero(own) < 4:
         return False
-    rows = np.bincount(units[column.present], minlength=units.max() + 1)
+    rows = np.bincount(units[column.present], minlength=len(sizes))
     owner = np.zeros(len(column.values), np.int32)
     owner[column.codes] = units
     tied = np.count_nonzero(own & (cells.counts > 0.6 * rows[owner[: cells.distinct]]))

@@ -139,7 +139,7 @@ def _condensed(found: Grouped) -> Condensed:
         groups=len(sizes),
         rows_in=rows_in,
         rows_dropped=rows_in - len(rows),
-        linkage=distance_linkage(before, after, people=found.people.codes[rows]),
+        linkage=distance_linkage(before, after, person=found.people.codes[rows]),
     )
 
 

@@ -46,7 +46,7 @@ class Microaggregated(Result):
     def linkage(self) -> DistanceLinkage:
         """How often the nearest released row is a person's own. The attack runs when asked for."""
         source = pl.DataFrame(self._grouped.columns, nan_to_null=True)[self._rows]
-        return distance_linkage(source, self.table, people=self._grouped.people.codes[self._rows])
+        return distance_linkage(source, self.table, person=self._grouped.people.codes[self._rows])
 
     def summary(self) -> str:
         return (

@@ -71,7 +71,7 @@ class Trial:
             choices["record linkage with the other columns"] = [*self.columns, *self.keep]
         for name, known in choices.items():
             before, after = self.source.frame[known], self.released.frame[known]
-            found = distance_linkage(before, after, people=self.people)
+            found = distance_linkage(before, after, person=self.people)
             yield Attack(name, found.rate, found.summary())
 
     def _with_linkage(self, *others: Iterator[Attack]) -> list[Attack]:

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import reticent as rt
 from reticent.core.protocols import LocalPatterns
+from reticent.core.threads import cores
 from reticent.mine import itemset_search
-from reticent.mine.every_core import cores
 
 KINDS = ("frequent", "closed", "maximal")
 BASKETS = st.lists(st.lists(st.integers(0, 7), max_size=9), max_size=25)

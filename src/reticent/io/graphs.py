@@ -2,7 +2,6 @@
 
 import html
 import re
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -112,28 +111,6 @@ def read_graphs(folder: PathLike) -> pl.DataFrame:
     ):
         graphs = graphs.join(lists, "graph", "left", maintain_order="left")
     return graphs.drop("graph").with_columns(pl.col("nodes", "edges").fill_null([]))
-
-
-def graph_table(graphs: Iterable[tuple[Sequence[Any], Iterable[Sequence[Any]]]]) -> pl.DataFrame:
-    """The same table from pairs such as `(["C", "O"], [(0, 1, "double")])`."""
-    try:
-        rows = [
-            (
-                [None if label is None else str(label) for label in labels],
-                [
-                    {"source": source, "target": target, "label": str(*label)}
-                    for source, target, *label in edges
-                ],
-            )
-            for labels, edges in graphs
-        ]
-        edge = pl.Struct({"source": pl.Int64, "target": pl.Int64, "label": pl.String})
-        schema = {"nodes": pl.List(pl.String), "edges": pl.List(edge)}
-        return pl.DataFrame(rows, schema, orient="row")
-    except (TypeError, ValueError, pl.exceptions.PolarsError):
-        raise InputError(
-            "A graph is a pair of node labels and edges, such as (['C', 'O'], [(0, 1, 'double')])."
-        ) from None
 
 
 def _typed(text: pl.Series) -> pl.Series:

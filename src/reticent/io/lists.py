@@ -69,6 +69,11 @@ def as_lists(cells: pl.Series, lengths: Ints) -> pl.Series:
     return lists.gather(np.where(filled, places, len(lists) - 1))
 
 
+def in_rows(cells: pl.Series, length: int) -> pl.Series:
+    """As `as_lists`, where all have one length. No item is copied."""
+    return cells.reshape((len(cells) // length, length)).cast(pl.List(cells.dtype))
+
+
 def _plain(cell: Any) -> Any:
     cell = cell.value if isinstance(cell, Enum) else cell
     cell = cell.item() if isinstance(cell, np.number | np.bool_) else cell

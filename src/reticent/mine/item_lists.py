@@ -10,11 +10,11 @@ import polars as pl
 
 from reticent.core.arrays import Codes, Floats, Ints, Mask
 from reticent.core.bits import BLOCK_BITS, BLOCK_WORDS, empty_words
+from reticent.core.threads import mapped
 from reticent.io.baskets import Baskets
 from reticent.io.lists import as_lists, flattened
 from reticent.mine import _item_lists as kernels
 from reticent.mine._itemset_arrays import mark_baskets
-from reticent.mine.every_core import on_every_core
 
 # Baskets are counted a stretch at a time, so that memory does not grow with items times baskets.
 _STRETCH_BLOCKS = 16
@@ -111,7 +111,7 @@ class ItemLists:
                 kernels.count_in(offsets, self.starts, self.codes, bits, spare, blocks, counts)
             return counts
 
-        return np.asarray(np.add(*on_every_core(count, 2, threads=len(firsts) > 1)))
+        return np.asarray(np.add(*mapped(count, range(2), together=len(firsts) > 1)))
 
     def holders(self, baskets: Baskets) -> Iterator[Mask]:
         """For each list, the baskets that hold it."""

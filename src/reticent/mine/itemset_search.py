@@ -9,12 +9,12 @@ import numpy as np
 from reticent.core.arrays import Floats, Ints
 from reticent.core.bits import BLOCK_BITS, BLOCK_WORDS, empty_words
 from reticent.core.progress import progress
+from reticent.core.threads import cores, mapped
 from reticent.io.baskets import Baskets
 from reticent.mine import _itemset_records as records
 from reticent.mine import _itemset_search
 from reticent.mine._itemset_arrays import lay_out, mark_baskets
 from reticent.mine._itemset_dense import finish_dense
-from reticent.mine.every_core import cores, on_every_core
 from reticent.mine.itemset_table import Batch, Found
 
 Kind: TypeAlias = Literal["frequent", "closed", "maximal"]
@@ -130,7 +130,7 @@ class _Run:
                 show(f"{self.spent.sum():,.0f} found")
                 return batch
 
-            return on_every_core(work, len(edges) - 1, threads=threads, stop=self._stop)
+            return mapped(work, range(len(edges) - 1), together=threads, stop=self._stop)
 
     def _stop(self) -> None:
         self.spent[-1] = np.inf

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from reticent.core.arrays import Codes, Floats, Ints
+from reticent.core.threads import mapped
 from reticent.io.baskets import Baskets
+from reticent.io.lists import in_rows
 from reticent.mine._itemset_arrays import expand
-from reticent.mine.every_core import on_every_core
 
-_FEW_ITEMS, _MANY_ITEMS = 100_000, 1_500_000
+_FEW_ITEMS, _MANY_ITEMS = 100_000, 4_000_000
 
 
 class Batch(NamedTuple):
@@ -53,22 +55,24 @@ class Found:
                 np.empty((6, self.deepest + 1), np.int64),
             )  # fmt: skip
 
-        on_every_core(write, len(self.batches), threads=len(items) > _FEW_ITEMS)
-        lengths, support = np.flatnonzero(sizes.any(axis=1)).tolist() or [1], np.empty(len(counts))
+        mapped(write, range(len(self.batches)), together=len(items) > _FEW_ITEMS)
+        lengths = np.flatnonzero(sizes.any(axis=1)).tolist() or [1]
+        ends = np.append(cells[:, 0], len(items)).tolist()
 
-        def lists(index: int) -> pl.Series:
-            length = lengths[index]
-            row, cell, size = rows[length, 0], cells[length, 0], int(sizes[length].sum())
-            np.divide(counts[row : row + size], total, out=support[row : row + size])
-            return spelling.lists(items[cell : cell + size * length].reshape(size, length))
+        def lists(own: list[int]) -> list[pl.Series]:
+            first = ends[own[0]]
+            flat = spelling.items(items[first : ends[own[-1] + 1]])
+            return [in_rows(flat[ends[n] - first : ends[n + 1] - first], n) for n in own]
 
-        parts = on_every_core(lists, len(lengths), threads=len(items) > _MANY_ITEMS)
-        column = pl.concat(parts, rechunk=False)
+        many = len(items) > _MANY_ITEMS
+        parts = mapped(lists, [[n] for n in lengths] if many else [lengths], together=many)
+        column = pl.concat(chain.from_iterable(parts), rechunk=False)
+        support = counts / max(total, 1)
         return pl.DataFrame({"items": column, "count": counts, "support": support})
 
 
 class Spelling:
-    """Four bytes to write for each label, and how such bytes become a column of lists."""
+    """Four bytes to write for each label, and how such bytes become a column."""
 
     def __init__(self, labels: pl.Series) -> None:
         self._labels = labels if labels.dtype.is_integer() else labels.cast(pl.Categorical)
@@ -76,12 +80,8 @@ class Spelling:
         if labels.dtype != pl.Int64:
             self.written = self._labels.to_physical().to_numpy(writable=True).view(np.int32)
 
-    def lists(self, written: Codes) -> pl.Series:
-        """A list for each row of a matrix."""
-        dtype, flat = self._labels.dtype, written.ravel()
-        if dtype == pl.Int32:
-            items = pl.Series(flat)
-        else:
-            places = pl.Series(flat.view(np.uint32))
-            items = self._labels.gather(places) if dtype == pl.Int64 else places.cat.to(dtype)
-        return items.reshape(written.shape).cast(pl.List(dtype))
+    def items(self, written: Codes) -> pl.Series:
+        if (dtype := self._labels.dtype) == pl.Int32:
+            return pl.Series(written)
+        places = pl.Series(written.view(np.uint32))
+        return self._labels.gather(places) if dtype == pl.Int64 else places.cat.to(dtype)

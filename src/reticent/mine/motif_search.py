@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -14,6 +13,7 @@ from reticent.core.arrays import Mask
 from reticent.core.errors import InputError
 from reticent.core.grouping import KEY_SPACE
 from reticent.core.progress import progress
+from reticent.core.threads import mapped
 from reticent.io.baskets import is_table
 from reticent.io.load import TableLike, load
 from reticent.io.sequences import is_fasta, read_fasta
@@ -111,8 +111,8 @@ def motifs(
         return float(draw(one).scores().max(initial=0))
 
     seeds = np.random.default_rng(int(seed)).integers(2**63, size=int(permutations)).tolist()
-    with ThreadPoolExecutor(os.cpu_count()) as pool, progress("Randomizing"):
-        by_chance = np.sort(list(pool.map(best_score, seeds)))
+    with progress("Randomizing"):
+        by_chance = np.sort(mapped(best_score, seeds))
     real = draw(None)
     scores = real.scores()
     best = np.argsort(-scores, kind="stable")[: min(int(top), int(np.count_nonzero(scores)))]

@@ -10,8 +10,9 @@ import polars as pl
 from reticent.core.arrays import Codes, Ints, Mask
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_RULES
+from reticent.core.threads import mapped
 from reticent.io.baskets import Baskets
-from reticent.mine.every_core import on_every_core
+from reticent.io.lists import in_rows
 from reticent.mine.item_lists import ItemLists, Trie
 from reticent.mine.itemset_table import Spelling
 
@@ -56,14 +57,14 @@ class Splitter:
                 known[unlisted] = ItemLists.rows_of(matrix[unlisted]).counts(self.baskets)
             return known
 
+        def side(matrices: Sequence[Codes]) -> pl.Series:
+            flats = (spelling.items(spelling.written.take(m.ravel())) for m in matrices)
+            widths = (matrix.shape[1] for matrix in matrices)
+            return pl.concat(map(in_rows, flats, widths), rechunk=False)
+
         def frame(splits: Sequence[_Split]) -> pl.DataFrame:
             columns = list(zip(*splits, strict=True))
-            sides = {
-                side: pl.concat(
-                    [spelling.lists(spelling.written.take(m)) for m in matrices], rechunk=False
-                )
-                for side, matrices in zip(SIDES, columns, strict=False)
-            }
+            sides = dict(zip(SIDES, map(side, columns[:2]), strict=True))
             both, left, right = map(np.concatenate, columns[2:])
             return pl.DataFrame(sides).hstack(measures(both, left, right, len(self.baskets)))
 
@@ -79,7 +80,7 @@ class Splitter:
                     )
             return frame(splits)
 
-        parts = on_every_core(of_length, len(groups), threads=len(lists) > _FEW_ITEMSETS)
+        parts = mapped(of_length, range(len(groups)), together=len(lists) > _FEW_ITEMSETS)
         table = pl.concat(parts or [frame([_NO_RULES])], rechunk=False)
         return table if self.redundant else table.filter(~self._outdone(table))
 

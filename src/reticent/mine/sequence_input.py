@@ -13,7 +13,7 @@ from reticent.core.arrays import Codes, Ints
 from reticent.core.errors import InputError
 from reticent.io.baskets import is_table
 from reticent.io.items import coded
-from reticent.io.lists import as_lists
+from reticent.io.lists import as_lists, in_rows
 from reticent.io.load import TableLike
 from reticent.io.records import SEPARATORS
 from reticent.io.rows import read_rows
@@ -65,11 +65,8 @@ def load_sequences(data: Any, columns: LogColumns) -> Loaded:
 
 def event_lists(items: pl.Series, event_starts: Ints, starts: Ints) -> pl.Series:
     """Items laid end to end, as a column of lists of events."""
-    single = len(items) == len(event_starts) - 1 > 0
-    if single:
-        events = items.reshape((-1, 1)).cast(pl.List(items.dtype))
-    else:
-        events = as_lists(items, np.diff(event_starts))
+    single = len(items) == len(event_starts) - 1
+    events = in_rows(items, 1) if single else as_lists(items, np.diff(event_starts))
     return as_lists(events, np.diff(starts)).alias("events")
 
 

@@ -13,12 +13,12 @@ from reticent.core.errors import InputError
 from reticent.core.grouping import order_by
 from reticent.core.limits import MAX_ORDERED_PATTERN_ITEMS, MAX_ORDERED_PATTERNS
 from reticent.core.progress import progress
+from reticent.core.threads import mapped
 from reticent.hierarchies.hierarchy import DateOrder
 from reticent.io.sequences import Sequences
 from reticent.mine._sequence_index import Index, count_holders, mark_holders
 from reticent.mine._sequences import Goal, grow, spell_out
 from reticent.mine.event_log import LogColumns
-from reticent.mine.every_core import on_every_core
 from reticent.mine.occurring import Matches, OccurringPatterns, least_count
 from reticent.mine.sequence_input import SequencesLike, event_lists, load_sequences
 
@@ -191,7 +191,7 @@ def _search(index: Index, goal: Goal, roots: Codes, plain: bool) -> tuple[Codes,
             show(f"{spent[::2].sum():,} patterns")
             return part
 
-        parts = on_every_core(run, tasks, stop=stop)
+        parts = mapped(run, range(tasks), stop=stop)
     if spent[::2].sum() > goal.most_patterns or spent[1::2].sum() > goal.most_steps:
         closed = ', ask for kind="closed"' * plain
         raise InputError(

@@ -14,9 +14,9 @@ from reticent.core.columns import Encoded
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_SUBGROUPS
 from reticent.core.table import Table
+from reticent.core.threads import mapped
 from reticent.io.load import TableLike, load
 from reticent.mine.conditions import Condition, holds_numbers, numbers_of
-from reticent.mine.every_core import on_every_core
 from reticent.mine.occurring import Matches, OccurringPatterns, least_count
 from reticent.mine.subgroup_search import Aim, best_subgroups, choices_of
 from reticent.mine.targets import chosen_positive, is_positive, usual_positive
@@ -151,9 +151,8 @@ def subgroups(
     threshold = least_count(total, min_count, min_support)
     coded = set(map(table.resolve, names(categorical)))
     describing = [name for name in used if name not in unused]
-    choices = on_every_core(
-        lambda place: choices_of(table.column(describing[place]), coded, int(bins), threshold),
-        len(describing),
+    choices = mapped(
+        lambda name: choices_of(table.column(name), coded, int(bins), threshold), describing
     )
     aim = Aim(int(top), int(max_length), threshold, size_weight, bool(redundant))
     sign = 1 if direction == "higher" else -1

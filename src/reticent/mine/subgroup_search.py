@@ -12,9 +12,9 @@ from reticent.core.columns import Encoded
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_COVER_CELLS, MAX_SUBGROUP_CONDITIONS
 from reticent.core.progress import progress
+from reticent.core.threads import cores, mapped
 from reticent.mine import _subgroups as kernels
 from reticent.mine.conditions import Condition, cuts_of, holds_numbers, numbers_of
-from reticent.mine.every_core import cores, on_every_core
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def best_subgroups(
         return list(zip((-qualities[:-1]).tolist(), kept[:-1].tolist(), strict=True))
 
     with progress("Searching for subgroups"):
-        heaps = on_every_core(work, workers, stop=lambda: floors.fill(np.inf))
+        heaps = mapped(work, range(workers), stop=lambda: floors.fill(np.inf))
     best = []
     for _, (length, *chosen) in sorted(entry for heap in heaps for entry in heap)[: aim.top]:
         if length:

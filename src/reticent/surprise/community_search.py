@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from reticent.core.arrays import Floats, Ints
-from reticent.mine.every_core import on_every_core
+from reticent.core.threads import mapped
 from reticent.surprise._communities import SEED_SIZE, Landscape, climb, rate_seeds
 from reticent.surprise.beliefs import generator
 from reticent.surprise.graph import Graph, Subgraph
@@ -89,7 +89,7 @@ class CommunitySearch:
             part = slice(piece * _PIECE, (piece + 1) * _PIECE)
             rate_seeds(land, self._seeds, centres[part], scores[part])
 
-        on_every_core(rate, -(-len(centres) // _PIECE), threads=len(centres) > _PIECE)
+        mapped(rate, range(-(-len(centres) // _PIECE)), together=len(centres) > _PIECE)
         return scores
 
     def _summits(self, land: Landscape, centres: Ints, size: int, climbs: int) -> list[Subgraph]:

@@ -11,8 +11,8 @@ from scipy.special import gammaln, log_expit
 from reticent.core.arrays import Floats, Ints
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_ITEMSETS
+from reticent.core.threads import mapped
 from reticent.io.baskets import Baskets
-from reticent.mine.every_core import on_every_core
 from reticent.mine.item_lists import ItemLists
 from reticent.mine.itemset_search import Query, search
 from reticent.mine.itemset_table import Found
@@ -132,7 +132,7 @@ class TileSearch:
             )  # fmt: skip
             totals[piece::pieces] = own_totals
 
-        on_every_core(add_up, pieces, threads=pieces > 1)
+        mapped(add_up, range(pieces), together=pieces > 1)
         return totals / self._lengths[chosen]
 
     def _holding(self, item: int) -> Ints:

@@ -31,6 +31,18 @@ def answer(auditor, where=None, exclude=None):
         return None
 
 
+def test_the_commands_take_missing_codes_and_a_sheet(reticent, tmp_path):
+    STAFF.with_columns(pl.col("job").replace("chief", "?")).write_excel(
+        book := tmp_path / "staff.xlsx", worksheet="now"
+    )
+    asked = ["--data", book, "--sum", "pay", "--one-row-per-person", "--missing", "?", "--sheet"]
+    assert reticent("audit", "create", tmp_path / "a", "--public", "job", *asked, "old").status == 2
+    assert reticent("audit", "create", tmp_path / "a", "--public", "job", *asked, "now").status == 0
+    assert reticent("audit", "sum", tmp_path / "a", "--where", "job=?").status == 2
+    assert reticent("tabulate", *asked[1:], "now", "--by", "job", "-o", tmp_path / "t").status == 0
+    assert reticent("audit", "tables", tmp_path / "t/share/table.csv", *asked, "now").status == 0
+
+
 def test_the_tracker_beats_a_size_restriction_and_fails_here(tmp_path):
     def restricted(condition):
         rows = STAFF.filter(condition)

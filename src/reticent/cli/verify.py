@@ -6,7 +6,7 @@ import reticent as rt
 from reticent.cli.options import Spark
 
 
-def command(folder: Path, /, *, spark: Spark = None) -> None:
+def command(out_dir: Path, /, *, spark: Spark = None) -> None:
     """Recount a release's guarantee from its files.
 
     Exits with 1 if a file was edited or the guarantee fails.
@@ -19,8 +19,8 @@ def command(folder: Path, /, *, spark: Spark = None) -> None:
 
     Parameters
     ----------
-    folder
+    out_dir
         The folder that `release`, `tabulate`, `synthesize` or `link encode` wrote, or that a plan
         or hidden baskets were shared to; or its `share/` alone.
     """
-    print(rt.verify(folder, spark=spark).summary())
+    print(rt.verify(out_dir, spark=spark).summary())

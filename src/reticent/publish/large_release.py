@@ -24,6 +24,7 @@ from reticent.engine.grouping import MARK, PERSON, ROWS, with_people
 from reticent.engine.large import Large
 from reticent.handover.manifest import write_manifest
 from reticent.handover.public_claim import README
+from reticent.handover.shared import REPORT
 from reticent.handover.staging import Stage
 from reticent.protect.advice import refusal
 from reticent.protect.checking import CHECK_FAILED
@@ -37,7 +38,6 @@ from reticent.protect.solving import Solver
 from reticent.publish.column_roles import by_column, roles_of
 from reticent.publish.evidence import LISTING, PARTS
 from reticent.publish.large_report import Risks, large_report, parts_section
-from reticent.publish.officer_report import REPORT
 from reticent.publish.parts import WEIGHT, Written, read_parts, write_parts
 from reticent.publish.preparing import Prepared, Source, standard_of
 from reticent.publish.recipe import MAIN_TABLE, Recipe

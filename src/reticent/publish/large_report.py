@@ -6,6 +6,7 @@ from pathlib import Path
 
 from reticent.core.errors import listed
 from reticent.engine.counted import CountedPeople
+from reticent.handover.shared import REPORT
 from reticent.handover.staging import INTERNAL, SHARE
 from reticent.protect import large_screening
 from reticent.protect.protecting import Protected
@@ -13,7 +14,7 @@ from reticent.protect.summary import cautions, summary_of
 from reticent.publish import officer_details as details
 from reticent.publish.evidence import PARTS, TableRecord
 from reticent.publish.measuring import TableRisk
-from reticent.publish.officer_report import REPORT, _dropped
+from reticent.publish.officer_report import _dropped
 from reticent.publish.preparing import Prepared
 from reticent.publish.recipient_readme import treatment
 from reticent.report import blocks

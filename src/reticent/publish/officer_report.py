@@ -23,7 +23,6 @@ from reticent.report.blocks import (
 from reticent.report.page import render_page
 from reticent.report.words import count, percent
 
-REPORT = "report.html"
 _NOTABLE_GROUP = 10
 
 

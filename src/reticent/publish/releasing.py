@@ -24,6 +24,7 @@ from reticent.engine.sessions import SparkLike, spark_session
 from reticent.handover.manifest import write_manifest
 from reticent.handover.policy import PolicyLike
 from reticent.handover.public_claim import README
+from reticent.handover.shared import REPORT
 from reticent.handover.staging import INTERNAL, SHARE, Stage, flush, require_room, staged
 from reticent.io.load import Frame
 from reticent.io.write import read_written
@@ -32,7 +33,7 @@ from reticent.protect.protecting import Protected, protect
 from reticent.publish.column_roles import beside as beside_recipe
 from reticent.publish.evidence import PARTS, TableRecord, shared_sheet
 from reticent.publish.measuring import Measures, measure
-from reticent.publish.officer_report import REPORT, officer_report
+from reticent.publish.officer_report import officer_report
 from reticent.publish.permitting import addressed, permission
 from reticent.publish.perturbing import Applied, perturbed
 from reticent.publish.perturbing_pages import recipient_blocks
@@ -49,7 +50,7 @@ FORMATS = ("csv", "tsv", "csv.gz", "tsv.gz", "parquet", "xlsx")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Release(Result):
-    """A release on disk. Only the folder `share` may leave."""
+    """A release on disk. Only the folder `share` may leave; `table` reads its `data` back."""
 
     share: Path
     report: Path

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from reticent.handover.shared import REPORT
 from reticent.handover.staging import INTERNAL, SHARE
 from reticent.protect.protecting import Protected
 from reticent.protect.summary import summary_of
 from reticent.publish.measuring import Measures
-from reticent.publish.officer_report import REPORT, risk_sentences
+from reticent.publish.officer_report import risk_sentences
 from reticent.publish.perturbing import Applied
 from reticent.publish.perturbing_pages import attack_lines, caution_lines
 from reticent.publish.preparing import Prepared

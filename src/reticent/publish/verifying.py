@@ -48,17 +48,17 @@ class Verification(Result):
         return "\n".join(lines)
 
 
-def verify(folder: str | PathLike[str], *, spark: SparkLike | None = None) -> Verification:
+def verify(out_dir: str | PathLike[str], *, spark: SparkLike | None = None) -> Verification:
     """Recount the guarantee of a release, statistical tables or a plan from its files.
 
-    `folder` holds `share/` and `internal/`. Given `share/` alone, the result says what could
+    `out_dir` holds `share/` and `internal/`. Given `share/` alone, the result says what could
     not be checked. A release in parts is streamed, or counted on `spark`, a master or a session.
 
     Raises:
         PrivacyError: A file was edited, or the guarantee does not hold.
         InputError: The folder holds no release.
     """
-    folder = Path(folder)
+    folder = Path(out_dir)
     share = folder / SHARE if (folder / SHARE).is_dir() else folder
     internal = folder / INTERNAL if share != folder and (folder / INTERNAL).is_dir() else None
     try:

@@ -121,6 +121,14 @@ def test_a_file_that_unpacks_without_end_is_refused(saved, monkeypatch):
         load(saved(gzip.compress(b"a,b\n" * 500_000)))
 
 
+def test_a_bomb_is_refused_before_any_of_it_is_kept(saved, monkeypatch):
+    monkeypatch.setattr(source, "FREELY_UNPACKED_BYTES", 2**21)
+    monkeypatch.setattr(source, "BLOCK_BYTES", 2**20)
+    with pytest.raises(InputError, match="unpacks"):
+        next(source.raw_blocks(saved(gzip.compress(b"a,b\n" * 10**6))))
+    assert len(load(saved(gzip.compress(b"a,b\n" + b"1,2\n" * 400_000)))) == 400_000
+
+
 def test_rows_keep_their_numbers_and_notes_say_what_was_left_out(saved):
     table = load(saved('Report\n\nname,n\n"Al\nB",1\n\nCy,2\nTotal,3\n'))
     assert [table.origin.row_number(row) for row in range(len(table))] == [4, 7]

@@ -1,5 +1,6 @@
 import sys
 from datetime import date, datetime, time
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -10,6 +11,8 @@ from reticent.core.errors import InputError
 from reticent.io.load import load
 from reticent.io.rows import read_rows
 
+# Made-up tables, written with xlwt, odfpy and ReadStat.
+SAMPLES = Path(__file__).with_name("samples")
 VISITS = [["zip", "n"], ["01104", 1], ["NA", 2]]
 READ = [("01104", "1"), ("NA", "2")]
 
@@ -100,6 +103,37 @@ def test_value_labels_replace_codes(tmp_path, kind):
     write(frame, str(path), variable_value_labels={"sex": {1: "Male", 2: "Female"}})
     rows = load(path, missing=["?"]).frame.rows()
     assert rows == [("Male", "01104"), ("Female", None), ("3", "NA"), (None, None)]
+
+
+def test_portable_spss_files_are_read(tmp_path):
+    pyreadstat = pytest.importorskip("pyreadstat")
+    frame = pd.DataFrame({"age": [30.5, None], "zip": ["01104", "NA"]})
+    pyreadstat.write_por(frame, str(tmp_path / "data.por"))
+    assert load(tmp_path / "data.por").frame.rows() == [("30.5", "01104"), (None, "NA")]
+
+
+def test_sas_files_are_read():
+    pytest.importorskip("pyreadstat")
+    rows = load(SAMPLES / "people.sas7bdat", missing=["?"]).frame.rows()
+    assert rows == [("1", "01104"), ("2", None), ("3", "NA"), (None, None)]
+
+
+@pytest.mark.parametrize("name", ["wards.xls", "wards.ods"])
+def test_older_and_open_workbooks_are_read(name):
+    table = load(SAMPLES / name)
+    assert table.frame.rows() == [
+        ("01104", "1", "70.123456789012", "2020-01-31"),
+        ("NA", "2", None, "1999-12-01"),
+        ("Zoë", "3", "0.5", None),
+    ]
+    assert table.origin.row_number(0) == 4
+
+
+@pytest.mark.parametrize("name", ["wards.xls", "wards.ods", "people.sas7bdat"])
+def test_a_file_that_is_cut_short_is_refused(tmp_path, name):
+    (tmp_path / name).write_bytes((SAMPLES / name).read_bytes()[:900])
+    with pytest.raises(InputError):
+        load(tmp_path / name)
 
 
 def test_sas_transport_files_are_read(tmp_path):

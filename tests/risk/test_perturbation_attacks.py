@@ -80,6 +80,8 @@ def test_linkage_matches_brute_force(seed, rows, width):
     shown = true + rng.integers(-1, 2, true.shape)
     people = rng.integers(0, rows, rows)
     found = rt.risk.distance_linkage(true, shown, person=people)
+    named = {"id": [f"{person:05}" for person in people], **pl.DataFrame(true).to_dict()}
+    assert rt.risk.distance_linkage(named, shown, person="ID").rate == pytest.approx(found.rate)
     spread = np.where(true.std(axis=0) > 0, true.std(axis=0), 1)
     assert found.table.height == len(set(people))
     for row, chance in found.table.iter_rows():

@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 from reticent.core.table import Table
@@ -46,7 +47,7 @@ class TextFile:
                 f"{path.name} is streamed, so its first line must name every column. Remove any "
                 "title above the header, and any separator that ends the lines."
             )
-        rows = sum(block.count(b"\n") for block in chain([start], blocks))
+        rows = sum(map(_lines, chain([start], blocks)))
         return cls(path, separator, [label.strip() for label in labels], rows)
 
     @property
@@ -92,6 +93,10 @@ class TextFile:
                 held, size, quotes = [], 0, 0
         if size:
             yield b"".join(held)
+
+
+def _lines(block: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
 def _utf8(path: Path) -> Iterator[bytes]:

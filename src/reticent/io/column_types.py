@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from reticent.core.columns import FEW_ROWS
-from reticent.io.cells import Pooled, is_text, values_of
+from reticent.io.cells import Pooled, fewer, is_text, values_of
 from reticent.io.numbers import parse_numbers
 
 _NO_NUMBER = r"^[-+]?0[0-9]|^[^0-9]*$|[A-DF-Za-df-z]|^[eE]"
@@ -29,9 +29,11 @@ def typed(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _numbers(texts: pl.DataFrame) -> dict[str, pl.Series]:
-    coded = pl.selectors.categorical()
-    lists = [coded.unique().drop_nulls().cast(pl.String).implode(), (~coded).drop_nulls().implode()]
-    pool = Pooled(texts.select(lists))
+    if texts.height > FEW_ROWS:
+        lists = pl.DataFrame([fewer(c).drop_nulls().cast(pl.String).implode() for c in texts])
+    else:
+        lists = texts.select(pl.all().unique().drop_nulls().cast(pl.String).implode())
+    pool = Pooled(lists)
     values = pool.values
     figures = pool.holding(values.is_not_null()) - pool.holding(values.str.contains(_NO_NUMBER))
     whole = figures - pool.holding(values.cast(pl.Int64, strict=False).is_null())

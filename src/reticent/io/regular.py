@@ -5,7 +5,6 @@ places in the block is held as a bit for each byte, so that most steps cover 64 
 """
 
 import csv
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -38,16 +37,14 @@ class _Block:
         self.text, self.data = text, np.frombuffer(text, np.uint8)
         self.nowhere = np.zeros(len(text) // 64 + 1, np.uint64)
 
-    def between(self, low: str, high: str) -> Bits:
-        return self._bits(lambda part: part - ord(low) <= ord(high) - ord(low))
+    def up_to(self, mark: str) -> Bits:
+        return self._bits(self.data <= ord(mark))
 
     def at(self, mark: str) -> Bits:
-        held = mark.encode() in self.text
-        return self._bits(lambda part: part == ord(mark)) if held else self.nowhere
+        return self._bits(self.data == ord(mark)) if mark.encode() in self.text else self.nowhere
 
-    def _bits(self, test: Callable[[NDArray[np.uint8]], Mask]) -> Bits:
-        bits = self.nowhere.copy()
-        packed = np.packbits(test(self.data), bitorder="little")
+    def _bits(self, mask: Mask) -> Bits:
+        bits, packed = self.nowhere.copy(), np.packbits(mask, bitorder="little")
         bits.view(np.uint8)[: len(packed)] = packed
         return bits
 
@@ -84,14 +81,14 @@ def regular_start(text: bytes, separator: str, width: int) -> Regular:
 def _flaws(block: _Block, ends: Bits, breaks: Bits, quotes: Bits, separator: str) -> list[Bits]:
     """Places that may make a cell untidy, and those of leading zeros."""
     starts, lasts = _after(ends, first=1), _before(breaks)
-    untidy = block.nowhere if block.text.isascii() else block.between("\x80", "\xff")
+    untidy = block.nowhere if block.text.isascii() else ~block.up_to("\x7f")
     if quotes is not block.nowhere:
         untidy = untidy | (quotes & starts & _before(quotes))
         starts, lasts = starts | _after(starts & quotes), lasts | _before(lasts & quotes)
-    points, figures = block.at("."), block.between("-", "9")
+    # Up to the comma come every space, the apostrophe and the plus sign; then - . / and the digits.
+    low, points = block.up_to(","), block.at(".")
+    marks, figures = low & ~(breaks | quotes), block.up_to("9") & ~low
     digits = figures & ~points
-    # Every space, the apostrophe, the plus sign and the comma.
-    marks = block.between("\0", ",") & ~(breaks | quotes)
     grouping = _after(_after(_after(_after(points) & digits) & digits) & digits)
     untidy = untidy | (marks & (starts | lasts | _after(figures)))
     untidy |= points if separator == ";" else points & grouping

@@ -8,13 +8,10 @@ import polars as pl
 
 from reticent.core.arguments import require_number
 from reticent.core.arrays import Floats
-from reticent.core.blocks import in_blocks
 from reticent.core.errors import InputError
 from reticent.core.result import Result
 from reticent.report.words import count, percent
 from reticent.risk.matrices import MatrixLike, aligned, matrix_of, numbers_in, some_rows
-
-_BLOCK_ROWS = 2**15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,11 +106,7 @@ def known_sample_attack(original: MatrixLike, released: MatrixLike, *, known: in
     inverse = np.linalg.pinv(shown.T @ shown, rtol=1e-10, hermitian=True)
     maps = [inverse @ forward.T @ (true.T @ true), np.linalg.lstsq(shown[rows], true[rows])[0]]
     true[rows], shown[rows] = 0, 0  # Only the other rows are scored.
-
-    def errors(block: slice) -> list[Floats]:
-        return [_squares(back.T @ shown[block].T - true[block].T) for back in maps]
-
-    left = np.sum(in_blocks(errors, len(true), _BLOCK_ROWS), axis=0).min(axis=0)
+    left = np.min([_squares(back.T @ shown.T - true.T) for back in maps], axis=0)
     # A column that never varies is known from the start.
     recovered = np.clip(1 - left / np.maximum(_squares(true.T), 1e-12), 0, 1)
     table = pl.DataFrame({"column": before.frame.columns, "recovered": recovered})

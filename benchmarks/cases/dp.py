@@ -3,7 +3,7 @@
 from typing import Any
 
 import reticent as rt
-from benchmarks.cases.case import ONE, QUICK, SLOW, USUAL, Case, given, under
+from benchmarks.cases.case import ONE, QUICK, USUAL, Case, given, under
 from benchmarks.cases.inputs import WARDS
 
 
@@ -28,19 +28,19 @@ CASES = under(
         "logistic_regression": private(QUICK, target="ill"),
         "synthesize": private(USUAL, delta=1e-9),
         "share_synthetic": Case(
-            SLOW, lambda d: given(d.table, d.new(), ledger=d.ledger, epsilon=1, delta=1e-9)
+            USUAL, lambda d: given(d.table, d.new(), ledger=d.ledger, epsilon=1, delta=1e-9)
         ),
         "evaluate_synthetic": Case(
-            SLOW,
+            USUAL,
             lambda d: given(
                 d.table, synthetic=rt.dp.synthesize(d.table, ledger=d.ledger, epsilon=1)
             ),
         ),
         "check": Case(QUICK, lambda d: given(d.table, ledger=d.ledger)),
         "preview": Case(0, lambda d: given(d.ledger, epsilon=1, by=["ward"], mean=["cost"])),
-        "randomize": Case(USUAL, lambda d: given(d.table, question=_question(), **ONE)),
+        "randomize": Case(QUICK, lambda d: given(d.table, question=_question(), **ONE)),
         "estimate": Case(
-            USUAL, lambda d: given(rt.dp.randomize(d.table, question=_question(), **ONE))
+            QUICK, lambda d: given(rt.dp.randomize(d.table, question=_question(), **ONE))
         ),
     },
 )

@@ -2,4 +2,11 @@
 
 from benchmarks.peers.peer import Peer
 
-PEERS: dict[str, Peer | str] = {}
+_WHY_NONE = {
+    "The suite `joint` has MPyC, between real processes": "secure_sum scalar_product compare deal",
+    "The suite `joint` has openmined.psi": "intersection intersection_size",
+    "No library runs a job file between pinned parties": "identity run connect trial rehearse",
+}
+PEERS: dict[str, Peer | str] = {
+    f"rt.joint.{name}": why for why, names in _WHY_NONE.items() for name in names.split()
+}

@@ -1,4 +1,4 @@
-"""Differentially private queries, beside OpenDP's Polars path and plain Polars.
+"""Differentially private queries, and learners, beside OpenDP, plain Polars and diffprivlib.
 
 The job is a count, a sum and a mean of 10 million generated rows in 1,000 groups, at epsilon 1,
 from a frame in memory. Our time includes the ledger's write to disk.
@@ -8,8 +8,11 @@ Parts:
   is timed once. Memory is the peak of a whole process that starts from a Parquet file.
 - single: one row per person, beside the same query with no privacy in each of Polars' engines.
 - command: `reticent query` as a whole process, on CSV files of three sizes.
+- learners: a histogram and each learner on six columns of numbers, at epsilon 1. diffprivlib keeps
+  no ledger, and its tree splits at random.
 
 Rivals:
+- DIFFPRIVLIB_PYTHON: a Python with diffprivlib, scikit-learn<1.7, pandas and pyarrow.
 - OPENDP_PYTHON: a Python with opendp[polars] 0.16.
 
 Data: generated.
@@ -125,4 +128,35 @@ def command(run: Run) -> Iterator[Table]:
     yield Table("`reticent query` on a CSV file, capped per person, in seconds.", rows)
 
 
-PARTS = {"capped": capped, "single": single, "command": command}
+def learners(run: Run) -> Iterator[Table]:
+    rival, random, columns = find_rival("diffprivlib"), np.random.default_rng(0), list("abcdef")
+    described = {name: {"bounds": [-5, 5]} for name in [*columns, "amount"]}
+    schema = {"one_row_per_person": True, "columns": described | {"kind": {"values": [0, 1]}}}
+    ledger = rt.dp.Ledger.create(run.work / "learners", schema=schema, epsilon=1000)
+    jobs = {
+        "histogram": {"columns": columns[0]},
+        "naive_bayes": {"target": "kind"},
+        "decision_tree": {"target": "kind"},
+        "kmeans": {"k": 3},
+        "linear_regression": {"target": "amount"},
+        "logistic_regression": {"target": "kind"},
+    }
+    for size in (_rows(run) // 1000, _rows(run) // 10):
+        points = random.normal(size=(size, len(columns)))
+        amount = points @ np.linspace(0, 0.8, len(columns)) + random.normal(0, 0.5, size)
+        frame = pl.DataFrame(points, columns).with_columns(amount=amount, kind=(amount > 0) * 1)
+        frame.write_parquet(data := run.work / "points.parquet")
+        given = {"data": data, "columns": columns, "bounds": [-5, 5], "repeats": run.repeats}
+        report, rows = rival.call("learn", **given) if rival else {}, []
+        for name, asked in jobs.items():
+            job = partial(getattr(rt.dp, name), frame, ledger=ledger, epsilon=1, columns=columns)
+            seconds, model = warm(partial(job, **asked), run.repeats)
+            theirs, note = report.get(name, {}), ""
+            if "accuracy" in theirs:
+                ours = model.evaluate(frame)["accuracy"][0]
+                note = f"accuracy {ours:.2f} against {theirs['accuracy']:.2f}"
+            rows.append(Row(name, seconds, theirs.get("seconds"), note=note))
+        yield Table(f"{size:,} rows, in seconds.", rows, rival and rival.label)
+
+
+PARTS = {"capped": capped, "single": single, "command": command, "learners": learners}

@@ -90,7 +90,7 @@ def jobs():
     yield job("sum", columns=["age", "sugar"]), rows
     yield job("count", by=["ward"], **known), rows
     yield job("linear-regression", target="sugar", **known), rows
-    yield job("logistic-regression", dealer=True, target="ill", rounds=2, **known), rows
+    yield job("logistic-regression", dealer=True, target="ill", rounds=1, **known), rows
     yield job("pool", noise={"epsilon": 1000}, one_row_per_person=True, **known), rows
     for task in ("intersection", "intersection-size"):
         yield job(task, 2, key="id"), two

@@ -127,6 +127,7 @@ def command(
     # A blank answer is written first, so that a file that cannot be written costs no budget.
     with drafted(output, force=force) as draft:
         write_table(request_of(budget.schema, Cost.of(epsilon, delta), **asked).blank, draft)
+        draft.unlink()
         answer = answered()
         write_table(answer.table, draft)
     print(f"{answer.summary()}\nWrote {output}. All of it may be shared.")

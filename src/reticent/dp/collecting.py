@@ -15,6 +15,7 @@ from reticent.dp.bounding import bounded
 from reticent.dp.private import Private
 from reticent.dp.questions import Question
 from reticent.dp.reading import read_rows
+from reticent.dp.schema import Schema
 from reticent.io.load import TableLike, load
 from reticent.io.numbers import parse_numbers
 
@@ -62,7 +63,11 @@ def randomize(
     _require_question(question)
     if (person is None) != (one_row_per_person is True):
         raise InputError("Say who the rows are about: give either person or one_row_per_person.")
-    schema = question.schema(person=person, max_rows_per_person=1) if person else question.schema()
+    schema = question.schema
+    if person:
+        schema = Schema.read(
+            {"columns": schema.columns, "person": person, "max_rows_per_person": 1}
+        )
     reports = question.response.randomize(question.codes(bounded(read_rows(data, schema))))
     table = pl.DataFrame({"report": reports[permutation(len(reports))]})
     table = table.with_columns(question=pl.lit(_fingerprint(question)))
@@ -108,7 +113,7 @@ def _require_question(question: object) -> Question:
 
 def _fingerprint(question: Question) -> str:
     """The format's version, and all that a report's meaning depends on."""
-    schema = question.schema()
+    schema = question.schema
     meaning = [type(question).__name__, question.response.size, float(question.epsilon)]
     meaning += [astuple(schema.column(name)) for name in schema.columns]
     return f"v{_VERSION}-{sha256(json.dumps(meaning, default=str).encode()).hexdigest()[:12]}"

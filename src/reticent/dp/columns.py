@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from reticent.core.arrays import Codes, Floats, Ints
-from reticent.core.labels import MISSING
+from reticent.mine.totals.binning import binned
 
 MOST_STEPS = 10**9
 """No bound is further from 0 on its grid, so codes fit 32 bits and any sum of them fits 64."""
@@ -70,7 +70,10 @@ class Bounded:
 
     def value(self, codes: Floats | Ints | Codes) -> Floats:
         """The numbers that codes stand for."""
-        return self.amount(codes.astype(np.float64) + self.first)
+        values = np.add(codes, self.first, dtype=np.float64)
+        values *= float(self.step.numerator)
+        values /= float(self.step.denominator)
+        return values
 
     def code(self, number: float) -> Fraction:
         """Where a number lies on the grid, neither rounded nor clipped."""
@@ -88,7 +91,7 @@ class Bounded:
 
     def binned(self, codes: Codes, bins: int | None = None) -> Codes:
         """Each code's bin. `MISSING` stays."""
-        return (np.searchsorted(self.edges(bins), codes, side="right") + MISSING).astype(np.int32)
+        return binned(self.edges(bins), codes)
 
     def bin_labels(self, bins: int | None = None) -> pl.Series:
         ends = [self.spell(end) for end in (*self.value(self.edges(bins)), self.high)]

@@ -9,6 +9,7 @@ import numpy as np
 from reticent.core.errors import InputError
 from reticent.core.labels import MISSING
 from reticent.core.limits import MAX_NOISY_TOTALS
+from reticent.core.threads import mapped
 from reticent.dp.bounding import bounded
 from reticent.dp.columns import Bounded, Listed
 from reticent.dp.cost import Cost
@@ -68,8 +69,14 @@ def records_of(rows: Rows, needed: Sequence[str]) -> Records:
     for name in needed:
         rows = rows.having(name)
     rows = bounded(rows)
-    cells: dict[str, np.ndarray] = dict(rows.codes)
-    for name, codes in rows.codes.items():
-        if isinstance(column := rows.schema.column(name), Bounded):
-            cells[name] = np.where(codes == MISSING, np.nan, column.value(codes))
-    return Records(rows.count, cells)
+
+    def cells(name: str) -> np.ndarray:
+        codes, column = rows.codes[name], rows.schema.column(name)
+        if not isinstance(column, Bounded):
+            return codes
+        values = column.value(codes)
+        values[codes == MISSING] = np.nan
+        return values
+
+    columns = mapped(cells, rows.codes, together=rows.count > 2**16)
+    return Records(rows.count, dict(zip(rows.codes, columns, strict=True)))

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from statistics import NormalDist
 from typing import Any, cast
 
@@ -33,10 +34,11 @@ class Question(ABC):
 
     def __post_init__(self) -> None:
         require_number("epsilon", self.epsilon, least=1e-3)
-        self.schema()
+        self.schema  # noqa: B018 - raises if the question is not usable
 
-    def schema(self, **unit: Any) -> Schema:
-        return Schema.read({"columns": self._declared(), **(unit or {"one_row_per_person": True})})
+    @cached_property
+    def schema(self) -> Schema:
+        return Schema.read({"columns": self._declared(), "one_row_per_person": True})
 
     @abstractmethod
     def _declared(self) -> dict[str, dict[str, Any]]: ...
@@ -84,7 +86,7 @@ class Frequencies(Question):
         return rows.codes[self.column].astype(np.int64) % self.response.size
 
     def table(self, reports: Ints) -> pl.DataFrame:
-        labels = cast(Listed, self.schema().column(self.column)).labels
+        labels = cast(Listed, self.schema.column(self.column)).labels
         return self._counts(reports, labels.alias("value"))
 
 

@@ -71,7 +71,8 @@ def cells_for(data: TableLike, schema: Schema, names: Sequence[str]) -> Cells:
     needed = [*names, schema.person] if schema.person else list(names)
     cells = read_cells(data, schema, needed or list(schema.columns)[:1])
     for column in cells.columns.values():
-        as_text(column.clear())  # It refuses lists and the like.
+        if not (column.dtype.is_numeric() or column.dtype == pl.String):
+            as_text(column.clear())  # It refuses lists and the like.
     codes = [str(code) for code in schema.missing]
     columns = {n: without_missing(in_calendar(c), codes) for n, c in cells.columns.items()}
     return replace(cells, columns=columns)

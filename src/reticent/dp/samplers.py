@@ -1,4 +1,6 @@
-"""OpenDP's exact samplers: the only source of noise and of private selection."""
+"""The only source of noise and of private selection: OpenDP's exact samplers, and coins."""
+
+import math
 
 import numpy as np
 from opendp import domains, measurements, measures, metrics
@@ -6,6 +8,7 @@ from opendp.mod import enable_features
 
 from reticent.core.arrays import Floats, Ints, Mask
 from reticent.core.blocks import in_blocks
+from reticent.core.randomness import random_words
 
 enable_features("contrib")
 
@@ -43,13 +46,7 @@ def noisy_best(scores: Floats, scale: float, *, gumbel: bool) -> Ints:
 
 
 def coins(count: int, chance: float) -> Mask:
-    """Independent draws, each true with this chance."""
+    """Independent draws, each true with this chance, rounded towards a half to 64 bits."""
     if chance > 0.5:
         return ~coins(count, 1 - chance)
-    if not count:
-        return np.zeros(0, np.bool_)
-    flip = measurements.make_randomized_response_bitvec(
-        domains.bitvector_domain(max_weight=1), metrics.discrete_distance(), f=2 * chance
-    )
-    flipped = np.frombuffer(flip(bytes(-(-count // 8))), np.uint8)
-    return np.unpackbits(flipped)[:count].astype(np.bool_)
+    return random_words(count) < np.uint64(math.ceil(chance * 2**64))

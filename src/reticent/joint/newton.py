@@ -51,7 +51,7 @@ def dense(design: Design, records: Records) -> Floats:
         raise InputError("There are too many rows times terms for this model. Use fewer columns.")
     places, values = design.rows(records)
     terms = np.zeros((records.count, design.width))
-    for place, value in zip(places.T, values.T, strict=True):
+    for place, value in zip(places, values, strict=True):
         terms[np.arange(records.count), place] += value
     return terms
 

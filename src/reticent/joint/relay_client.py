@@ -12,7 +12,7 @@ from reticent.core.limits import MAX_JOINT_MESSAGE_BYTES
 from reticent.joint.errors import RunError, oversized
 from reticent.joint.mailboxes import pause
 
-_KINDS = {"http": HTTPConnection, "https": HTTPSConnection}
+_KINDS = {"http": (HTTPConnection, 80), "https": (HTTPSConnection, 443)}
 _BUSY = (429, 502, 503, 504, 507)
 _LONGEST_WAIT = 20.0
 # A mistyped address should not cost the whole timeout.
@@ -23,10 +23,9 @@ class Relay:
     def __init__(self, url: str, timeout: float) -> None:
         try:
             parts = urlsplit(url)
-            kind, host = _KINDS[parts.scheme], (parts.hostname or "").encode("idna").decode()
-            connection = partial(
-                kind, host, parts.port or kind.default_port, timeout=_FIRST_CONTACT
-            )
+            kind, port = _KINDS[parts.scheme]
+            host = (parts.hostname or "").encode("idna").decode()
+            connection = partial(kind, host, parts.port or port, timeout=_FIRST_CONTACT)
             usable = connection().host and "@" not in parts.netloc
         except (KeyError, ValueError, HTTPException):
             usable = False
@@ -65,9 +64,8 @@ class Relay:
                     )
                 fault = f"is busy or full (status {status})"
             except (OSError, HTTPException) as error:
-                fault = (
-                    f"cannot be reached ({getattr(error, 'strerror', 0) or type(error).__name__})"
-                )
+                cause = getattr(error, "strerror", None) or type(error).__name__
+                fault = f"cannot be reached ({cause})"
             if (waited := time.monotonic() - start) >= self._patience:
                 # Taking leave of the others must not wait all over again.
                 self._patience = 0

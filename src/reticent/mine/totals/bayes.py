@@ -49,22 +49,14 @@ def naive_bayes(
     counts = [table[0, :-1].clip(0) for table in tables]
     smoothed = (count + smoothing + error / 2 for count in counts)
     likelihoods = tuple(count / count.sum(axis=0) for count in smoothed)
-
-    def listing(name: str | None, values: pl.Series, count: Floats, chance: Floats) -> pl.DataFrame:
-        cells = values.cast(pl.String).to_frame("value")
-        cells = cells.join(
-            target.labels.to_frame("class"), how="cross", maintain_order="left_right"
-        )
-        return cells.select(
-            pl.lit(name, pl.String).alias("column"),
-            pl.all(),
-            count=count.ravel().astype(np.int64),
-            probability=chance.ravel(),
-        )
-
-    parts = [listing(None, pl.Series([None]), sizes, prior)]
-    parts += [
-        listing(f.name, f.labels, c, p)
-        for f, c, p in zip(features, counts, likelihoods, strict=True)
-    ]
-    return NaiveBayes(pl.concat(parts), target, tuple(features), prior, likelihoods)
+    names = [None, *(feature.name for feature in features for _ in range(len(feature.labels)))]
+    labels = [pl.Series([None], dtype=pl.String), *(f.labels.cast(pl.String) for f in features)]
+    lines, classes = np.divmod(np.arange(len(names) * len(sizes)), len(sizes))
+    table = {
+        "column": pl.Series(names)[lines],
+        "value": pl.concat(labels)[lines],
+        "class": target.labels[classes],
+        "count": np.concatenate([sizes, *counts], axis=None).astype(np.int64),
+        "probability": np.concatenate([prior, *likelihoods], axis=None),
+    }
+    return NaiveBayes(pl.DataFrame(table), target, tuple(features), prior, likelihoods)

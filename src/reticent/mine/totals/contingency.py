@@ -16,7 +16,9 @@ Path: TypeAlias = tuple[tuple[int, int], ...]
 
 def slots(records: Records, feature: Variable) -> Ints:
     """Each row's value or bin. The last slot is for rows that have none."""
-    return records.codes(feature).astype(np.int64) % (len(feature.labels) + 1)
+    codes = records.codes(feature).astype(np.int64)
+    codes[codes < 0] = len(feature.labels)
+    return codes
 
 
 def reached(paths: Sequence[Path], features: Sequence[Variable], records: Records) -> Ints:
@@ -59,13 +61,19 @@ class ClassCounts:
         return [each * (len(feature.labels) + 1) for feature in self.features]
 
     def __call__(self, records: Records) -> Ints:
-        node, classes = reached(self.paths, self.features, records), len(self.target.values)
-        kept = np.flatnonzero((node >= 0) & records.present(self.target))
-        own, each = (node * classes + records.codes(self.target))[kept], len(self.paths) * classes
-        cells = (slots(records, feature)[kept] * each + own for feature in self.features)
-        return np.concatenate(
-            [np.bincount(c, minlength=n) for c, n in zip(cells, self.sizes, strict=True)]
-        )
+        return records.total(self._tally, sum(self.sizes))
+
+    def _tally(self, records: Records) -> Ints:
+        classes, records = len(self.target.values), records.complete([self.target])
+        # Rows in none of the nodes are counted in one more, which is then dropped.
+        own = (reached(self.paths, self.features, records) + 1) * classes
+        own += records.codes(self.target)
+        each, tables = (len(self.paths) + 1) * classes, []
+        for feature in self.features:
+            cells = slots(records, feature) * each + own
+            counts = np.bincount(cells, minlength=(len(feature.labels) + 1) * each)
+            tables.append(counts.reshape(-1, each)[:, classes:])
+        return np.concatenate(tables, axis=None)
 
     def request(self, name: str, share: float = 1.0) -> Request[Records]:
         return counting(name, sum(self.sizes), self, per_row=len(self.features), share=share)

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
-from reticent.core.arrays import Floats, Ints
+from reticent.core.arrays import Codes, Floats, Ints, Mask
 from reticent.mine.totals._products import outer_sums
 from reticent.mine.totals.records import Numeric, Records, Variable
 from reticent.mine.totals.source import ONE, Request, Totals, summing
@@ -40,30 +40,45 @@ class Design:
         """The most terms of one row that are not 0."""
         return 1 + len(self.features)
 
-    def rows(self, records: Records) -> tuple[Ints, Floats]:
-        """For each row and feature, a term and its value. What is missing is 0."""
-        places = np.zeros((records.count, self.filled), np.int64)
-        values = np.ones((records.count, self.filled))
+    def rows(self, records: Records) -> tuple[Codes, Floats]:
+        """For each feature and row, a term and its value. What is missing is 0."""
+        return records.kept(self, lambda: self._rows(records))
+
+    def _rows(self, records: Records) -> tuple[Codes, Floats]:
+        places = np.zeros((self.filled, records.count), np.int32)
+        values = np.empty((self.filled, records.count))
+        values[0] = 1
         for at, feature in enumerate(self.features, 1):
             if isinstance(feature, Numeric):
-                places[:, at], values[:, at] = (
-                    self.starts[at],
-                    np.nan_to_num(records.scaled(feature)),
-                )
+                places[at], values[at] = self.starts[at], records.scaled(feature)
+                values[at, ~records.present(feature)] = 0
             else:
                 codes = records.codes(feature)
-                places[:, at], values[:, at] = self.starts[at] - 1 + codes.clip(0), codes > 0
+                places[at], values[at] = self.starts[at] - 1 + codes.clip(0), codes > 0
         return places, values
 
+    @cached_property
+    def _varies(self) -> Mask:
+        return np.array([False, *(not isinstance(feature, Numeric) for feature in self.features)])
+
     def scores(self, records: Records, weights: Floats) -> Floats:
-        places, values = self.rows(records)
-        return np.asarray(np.einsum("ij,ij->i", weights[places], values))
+        scores = np.zeros(records.count)
+        for varies, places, values in zip(self._varies, *self.rows(records), strict=True):
+            scores += weights.take(places if varies else places[:1]) * values
+        return scores
+
+    def sums(self, records: Records, weights: Floats) -> Ints:
+        """The weighted sum of each term."""
+        return np.asarray(self._outer(records, weights, 1, 1)[0])
 
     def products(self, records: Records, weights: Floats) -> Ints:
         """The weighted sum of the products of every two terms."""
-        return outer_sums(*self.rows(records), weights * ONE, self.width)[
-            np.triu_indices(self.width)
-        ]
+        return self._outer(records, weights, self.filled, self.width)[np.triu_indices(self.width)]
+
+    def _outer(self, records: Records, weights: Floats, firsts: int, lines: int) -> Ints:
+        totals = np.zeros((lines, self.width), np.int64)
+        outer_sums(*self.rows(records), self._varies, weights * ONE, firsts, totals)
+        return totals
 
     def request(
         self, name: str, tally: Callable[[Records], Ints], *, weight: float, share: float
@@ -71,7 +86,12 @@ class Design:
         """A request for `products` whose weights are at most `weight`."""
         size, filled = (n * (n + 1) // 2 for n in (self.width, self.filled))
         return summing(
-            name, size, tally, l1=weight * filled, l2=weight * math.sqrt(filled), share=share
+            name,
+            size,
+            partial(Records.total, tally=tally, size=size),
+            l1=weight * filled,
+            l2=weight * math.sqrt(filled),
+            share=share,
         )
 
     def matrix(self, totals: Totals) -> Floats:

@@ -201,7 +201,11 @@ def _given(start: ArrayLike, box: Box, k: int) -> Floats:
 
 
 def _tally(box: Box, centres: Floats, records: Records) -> Ints:
-    points = box.points(records.complete(box.features))
+    return records.total(partial(_sums, box, centres), centres.size)
+
+
+def _sums(box: Box, centres: Floats, records: Records) -> Ints:
+    points = records.kept(box, lambda: box.points(records.complete(box.features)))
     nearest = box.nearest(points, centres)
     totals = np.zeros((points.shape[1] + 1, len(centres)), np.int64)
     totals[0] = np.bincount(nearest, minlength=len(centres)) * ONE

@@ -1,22 +1,27 @@
 """Columns as they are agreed before any row is seen, and rows read by them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 import polars as pl
 
-from reticent.core.arrays import Codes, Floats, Mask
+from reticent.core.arrays import Codes, Floats, Ints, Mask
 from reticent.core.errors import InputError, listed
 from reticent.core.labels import positions
 from reticent.core.table import Table
+from reticent.core.threads import mapped
 from reticent.io.load import TableLike
 from reticent.mine.features import Columns, holds_numbers, numbers, read_table
+from reticent.mine.totals.binning import binned
+
+Value = TypeVar("Value")
 
 DEFAULT_BINS = 10
+_BLOCK_ROWS = 2**16
 
 
 @dataclass(frozen=True)
@@ -68,24 +73,47 @@ class Records:
 
     count: int
     cells: dict[str, np.ndarray]
+    _kept: dict[object, Any] = field(default_factory=dict)
 
     @classmethod
     def read(cls, data: TableLike, variables: Sequence[Variable]) -> Self:
         table = read_table(data, [variable.name for variable in variables])
         return cls(len(table), {variable.name: _cells(table, variable) for variable in variables})
 
+    def kept(self, key: object, make: Callable[[], Value]) -> Value:
+        """What every round needs alike is worked out once."""
+        if key not in self._kept:
+            self._kept[key] = make()
+        return cast(Value, self._kept[key])
+
+    def total(self, tally: Callable[[Self], Ints], size: int) -> Ints:
+        """A tally of `size` totals, over blocks that fit the cache, on every core."""
+        if self.count <= _BLOCK_ROWS or 8 * size > _BLOCK_ROWS:
+            return tally(self)
+        return np.asarray(sum(mapped(tally, self._blocks)))
+
+    @cached_property
+    def _blocks(self) -> list[Self]:
+        return [
+            type(self)(
+                min(_BLOCK_ROWS, self.count - at),
+                {name: cells[at : at + _BLOCK_ROWS] for name, cells in self.cells.items()},
+            )
+            for at in range(0, self.count, _BLOCK_ROWS)
+        ]
+
     def codes(self, variable: Variable) -> Codes:
         """Each row's category or bin, or -1."""
         cells = self.cells[variable.name]
         if isinstance(variable, Categorical):
             return cells
-        bins = np.searchsorted(variable.edges[1:-1], cells, side="right")
-        return np.where(np.isnan(cells), -1, bins).astype(np.int32)
+        return self.kept(variable, lambda: binned(np.r_[-np.inf, variable.edges[1:-1]], cells))
 
     def scaled(self, variable: Numeric) -> Floats:
         """Numbers clipped to the bounds, which become -1 and 1."""
-        cells = self.cells[variable.name]
-        return np.asarray(np.clip((cells - variable.middle) / variable.radius, -1, 1))
+        scaled = self.cells[variable.name] - variable.middle
+        scaled /= variable.radius
+        return np.asarray(scaled.clip(-1, 1, out=scaled))
 
     def present(self, variable: Variable) -> Mask:
         cells = self.cells[variable.name]
@@ -93,9 +121,13 @@ class Records:
 
     def complete(self, variables: Sequence[Variable]) -> Self:
         """The rows that have a value of each of these variables."""
+        names = frozenset(variable.name for variable in variables)
+        return self.kept(names, lambda: self._complete(variables)) or self
+
+    def _complete(self, variables: Sequence[Variable]) -> Self | None:
         kept = np.logical_and.reduce([self.present(variable) for variable in variables])
         if kept.all():
-            return self
+            return None
         return type(self)(int(kept.sum()), {name: c[kept] for name, c in self.cells.items()})
 
 

@@ -21,7 +21,7 @@ from reticent.mine.totals.records import (
     require_features,
     require_two_classes,
 )
-from reticent.mine.totals.source import ONE, Source, fixed, summing
+from reticent.mine.totals.source import ONE, Source, summing
 
 _SETTLED = 1e-7
 _SLOPE_SHARE = 0.6
@@ -105,7 +105,9 @@ def logistic_regression(
             summing(
                 f"slopes of the likelihood in round {done}",
                 design.width,
-                partial(_slope, design, target, weights),
+                partial(
+                    Records.total, tally=partial(_slope, design, target, weights), size=design.width
+                ),
                 l1=design.filled,
                 l2=math.sqrt(design.filled),
                 share=_SLOPE_SHARE / rounds,
@@ -124,11 +126,7 @@ def _chances(design: Design, weights: Floats, records: Records) -> Floats:
 
 def _slope(design: Design, target: Categorical, weights: Floats, records: Records) -> Ints:
     records = records.complete((*design.features, target))
-    places, values = design.rows(records)
-    values *= (records.codes(target) - _chances(design, weights, records))[:, None]
-    totals = np.zeros(design.width, np.int64)
-    np.add.at(totals, places.ravel(), fixed(values).ravel())
-    return totals
+    return design.sums(records, records.codes(target) - _chances(design, weights, records))
 
 
 def _curvature(design: Design, target: Categorical, weights: Floats, records: Records) -> Ints:

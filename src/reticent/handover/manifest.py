@@ -21,15 +21,18 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def write_manifest(stage: Stage, job: str, facts: Mapping[str, Any]) -> None:
-    """Write it last: it records every file that is in `share/` by then."""
+def write_manifest(
+    stage: Stage, job: str, facts: Mapping[str, Any], known: Mapping[str, str] | None = None
+) -> None:
+    """Write it last: it records every file that is in `share/` by then, some `known` already."""
     from importlib.metadata import version
 
+    files = sorted(stage.share.iterdir())
     manifest = {
         "format_version": FORMAT_VERSION,
         "job": job,
         "reticent_version": version("reticent"),
-        "sha256": {file.name: checksum(file) for file in sorted(stage.share.iterdir())},
+        "sha256": {f.name: (known or {}).get(f.name) or checksum(f) for f in files},
         **facts,
     }
     (stage.internal / MANIFEST).write_bytes(_encoded(sealed(manifest, stage.internal)))

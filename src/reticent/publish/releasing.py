@@ -23,7 +23,7 @@ from reticent.engine.large import Large, outgrows_memory, scan
 from reticent.engine.sessions import SparkLike, spark_session
 from reticent.handover.manifest import write_manifest
 from reticent.handover.policy import PolicyLike
-from reticent.handover.public_claim import README
+from reticent.handover.public_claim import README, stored_claim
 from reticent.handover.shared import REPORT
 from reticent.handover.staging import INTERNAL, SHARE, Stage, flush, require_room, staged
 from reticent.io.load import Frame
@@ -44,6 +44,7 @@ from reticent.publish.recipient_readme import recipient_readme
 from reticent.publish.terminal import terminal_summary
 from reticent.publish.verifying import recount
 from reticent.publish.writing import manifest_facts, records_of, write_tables
+from reticent.report.page import template
 
 FORMATS = ("csv", "tsv", "csv.gz", "tsv.gz", "parquet", "xlsx")
 
@@ -150,7 +151,9 @@ def release(
     allowed = permission(prepared, policy)
     inputs = [prepared.recipe_path, *(source.path for source in prepared.sources.values())]
     require_room(folder, force, [*inputs, *([earlier / INTERNAL] if earlier else [])])
-    protected, applied = perturbed(prepared, protect(prepared.job))
+    with meanwhile(template):  # The search leaves a core idle.
+        protected = protect(prepared.job)
+    protected, applied = perturbed(prepared, protected)
     records = records_of(prepared, protected, f".{format or 'csv'}")
     with (
         staged(folder, force) as stage,
@@ -243,5 +246,6 @@ def _describe(
     report = officer_report(prepared, protected, measures, applied)
     (stage.internal / REPORT).write_text(report, "utf-8")
     methods = {PERTURBED: [step.settings.method for step in prepared.steps], **allowed}
-    write_manifest(stage, "release", manifest_facts(prepared, protected, records) | methods)
+    facts = manifest_facts(prepared, protected, records) | methods
+    write_manifest(stage, "release", facts, stored_claim(stage.share / README)["sha256"])
     flush(stage.share)

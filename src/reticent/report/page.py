@@ -30,7 +30,7 @@ def render_page(
     A `confidential` page says so at its top and on every printed sheet. Each item of `meta`
     becomes a `<meta name content>` tag.
     """
-    return _template().render(
+    return template().render(
         title=title,
         subtitle=subtitle,
         sections=sections,
@@ -41,7 +41,7 @@ def render_page(
 
 
 @cache
-def _template() -> Template:
+def template() -> Template:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

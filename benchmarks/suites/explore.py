@@ -6,9 +6,10 @@ Parts:
 - neighbours: the 10 nearest of 1 million vectors of 64 correlated numbers, for 1,000 queries.
   scikit-learn's methods are each timed once. Its trees are first tried on 20 queries, and their
   time for all is estimated from those; the quickest method counts.
+- texts: the 10 nearest by edit distance, for 50 queries, beside RapidFuzz, our own engine.
 - plots: each kind of plot of 1 million rows, to PNG.
 
-Rivals: Polars and scikit-learn as installed with Reticent.
+Rivals: Polars, RapidFuzz and scikit-learn as installed with Reticent.
 
 Data: generated.
 """
@@ -19,6 +20,7 @@ from typing import get_args
 
 import numpy as np
 import polars as pl
+import rapidfuzz
 import sklearn
 from sklearn.neighbors import NearestNeighbors
 
@@ -76,7 +78,7 @@ def _correlated(kind: str, size: int) -> np.ndarray:
 
 def _ours(points: np.ndarray, queries: np.ndarray) -> rt.explore.Index:
     index = rt.explore.index(points)
-    index.nearest(queries[:1], NEIGHBOURS)
+    index.nearest(queries, NEIGHBOURS)
     return index
 
 
@@ -85,8 +87,8 @@ def neighbours(run: Run) -> Iterator[Table]:
     target, results = None if run.quick else SEARCH_TIMES, []
     for kind in ("8 factors and noise", "neighbouring columns at 0.9"):
         points, queries = np.split(_correlated(kind, size + asked), [size])
-        _ours(points[:5_000], queries)
-        built, index = once(partial(_ours, points, queries))
+        _ours(points[:10_000], queries)
+        at_first, index = once(partial(_ours, points, queries))
         searched, ours = warm(partial(index.nearest, queries, NEIGHBOURS), min(run.repeats, 3))
         rivals = {}
         for method in ("brute", "kd_tree", "ball_tree"):
@@ -100,12 +102,30 @@ def neighbours(run: Run) -> Iterator[Table]:
         best = min(rivals, key=lambda method: rivals[method][1])
         results.append(Row(f"{kind}: queries", searched, rivals[best][1], target, note=best))
         best = min(rivals, key=lambda method: sum(rivals[method]))
-        whole = Row(
-            f"{kind}: index and queries", built + searched, sum(rivals[best]), target, note=best
-        )
+        whole = Row(f"{kind}: index and queries", at_first, sum(rivals[best]), target, note=best)
         results.append(whole)
     title = f"The {NEIGHBOURS} nearest of {size:,} x {WIDTH}, for {asked:,} queries, in seconds."
     yield Table(title, results, f"scikit-learn {sklearn.__version__}")
+
+
+def texts(run: Run) -> Iterator[Table]:
+    draw, results = np.random.default_rng(2), []
+    for size, length in ((200_000, 10), (2_000, 500)):
+        letters = draw.integers(97, 123, (size // (20 if run.quick else 1), length), np.uint8)
+        words = [row.tobytes().decode() for row in letters]
+        data, queries = pl.DataFrame({"word": words}), pl.DataFrame({"word": words[:50]})
+        search = partial(rt.explore.search, data, queries, top=NEIGHBOURS, metric="edit")
+        ours, theirs = (warm(job, run.repeats) for job in (search, partial(_edits, words)))
+        if not np.array_equal(ours.value["distance"], np.sort(theirs.value).ravel()):
+            raise BenchmarkError("The edit distances differ from those of RapidFuzz.")
+        results.append(Row(f"{len(words):,} of {length} letters", ours.seconds, theirs.seconds))
+    yield Table("The nearest texts, in seconds.", results, f"RapidFuzz {rapidfuzz.__version__}")
+
+
+def _edits(words: list[str]) -> np.ndarray:
+    scorer = rapidfuzz.distance.Levenshtein.distance
+    apart = rapidfuzz.process.cdist(words[:50], words, scorer=scorer, workers=-1)
+    return np.partition(apart, NEIGHBOURS)[:, :NEIGHBOURS]
 
 
 def plots(run: Run) -> Iterator[Table]:
@@ -123,4 +143,4 @@ def plots(run: Run) -> Iterator[Table]:
     yield Table(f"Plots of {size:,} rows, to PNG, in seconds.", results)
 
 
-PARTS = {"cubes": cubes, "neighbours": neighbours, "plots": plots}
+PARTS = {"cubes": cubes, "neighbours": neighbours, "texts": texts, "plots": plots}

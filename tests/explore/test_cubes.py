@@ -358,3 +358,25 @@ def test_the_command(reticent, business, tmp_path):
     assert pl.read_csv(out)[-1, -1] == business.filter(pl.col("city") != "Ulm")["income"].sum()
     assert "quarter" in reticent("cube", data, "--by", "day", "--show-levels").out
     assert reticent("cube", data, "--by", "day", "-o", data, "--force").status == 2
+
+
+@pytest.mark.parametrize("name", ["age", "zip", "cost", "day"])
+def test_typed_columns_roll_up_as_their_texts_do(name, tmp_path):
+    draw = np.random.default_rng(0)
+    rows = pl.DataFrame(
+        {
+            "age": pl.Series(draw.integers(0, 99, 300)).scatter(7, None),
+            "zip": draw.integers(1_000, 12_000, 300),
+            "cost": pl.Series(draw.normal(size=300).round(1)).scatter(3, np.nan),
+            "day": pl.Series(draw.integers(19_000, 20_000, 300)).cast(pl.Date),
+        }
+    )
+    plan, store = rt.source(rows).pipe(rt.explore.cube, by=name), rt.Store(tmp_path / "store")
+    plan.run(store=store)
+    typed = store.get(store.find("cube")["id"][0])
+    spelled = rt.explore.cube(rows.fill_nan(None).cast(pl.String), by=name)
+    assert typed.footprints.equals(spelled.footprints)
+    assert typed.table["count"].equals(spelled.table["count"])
+    assert typed.table[name].dtype == rows[name].dtype
+    for level in range(1, typed.footprints.height):
+        assert typed.roll_up(name, level).table.equals(spelled.roll_up(name, level).table)

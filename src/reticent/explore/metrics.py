@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import ClassVar, TypeAlias
 
 import numpy as np
@@ -17,10 +16,9 @@ from reticent.core.errors import InputError
 from reticent.core.table import Table
 from reticent.core.text import as_text
 from reticent.explore import object_spaces as objects
-from reticent.explore.reading import floats_of, is_numbers, matrix_of, number_columns, only, place
+from reticent.explore.reading import matrix_of, number_columns, only
 from reticent.explore.spaces import Space
 from reticent.explore.vector_spaces import Angles, Patient
-from reticent.hierarchies.dates import looks_like_dates, parse_dates
 from reticent.hierarchies.fitting import fit
 from reticent.hierarchies.hierarchy import Hierarchy, HierarchyLike
 
@@ -96,7 +94,7 @@ class Hamming(Metric):
             return objects.Sets(table, relative=False)
         if table.frame.width == 1 and first.dtype in (pl.String, pl.Categorical):
             return objects.Words(table)
-        parts = [_same_or_not(only(table, [name])) for name in table.frame.columns]
+        parts = [objects.same_or_not(only(table, [name])) for name in table.frame.columns]
         return objects.Rows(table, parts, np.ones(len(parts)), mean=False)
 
 
@@ -208,7 +206,7 @@ class Mixed(Metric):
     def _space(self, table: Table) -> Space:
         own = {table.resolve(name): metric_of(metric) for name, metric in self.metrics.items()}
         parts = [
-            (own[name]._space if name in own else _by_type)(only(table, [name]))
+            (own[name]._space if name in own else objects.by_type)(only(table, [name]))
             for name in table.frame.columns
         ]
         return objects.Rows(table, parts, _weights(self.weights, table), mean=True)
@@ -248,36 +246,3 @@ def _weights(given: Weights, table: Table) -> Floats:
     for weight in given:
         require_number("Each weight", weight, least=0)
     return np.array(given, np.float64)
-
-
-def _same_or_not(table: Table) -> Space:
-    values = table.column(table.frame.columns[0]).values
-    return objects.Categories(table, lambda v: values.ne_missing(v).cast(pl.Float64).to_numpy())
-
-
-def _by_type(table: Table) -> Space:
-    cells = table.frame.to_series()
-    if cells.dtype.is_nested():
-        return objects.Sets(table, relative=True)
-    if isinstance(cells.dtype, pl.Enum):
-        return objects.Line(table, partial(_ranks, cells.dtype))
-    if is_numbers(table, cells.name):
-        return objects.Line(table, partial(floats_of, name=cells.name))
-    if cells.count() and looks_like_dates(table.column(cells.name)):
-        return objects.Line(table, _days)
-    return _same_or_not(table)
-
-
-def _ranks(order: pl.Enum, table: Table) -> Floats:
-    cells = table.frame.to_series()
-    ranks = cells.cast(pl.String).cast(order, strict=False).to_physical()
-    if len(strays := (ranks.is_null() & cells.is_not_null()).arg_true()):
-        raise InputError(
-            f"{place(table, strays[0], cells.name)}: this is not one of the categories."
-        )
-    return ranks.cast(pl.Float64).to_numpy()
-
-
-def _days(table: Table) -> Floats:
-    column = table.column(table.frame.columns[0])
-    return parse_dates(column).to_physical().cast(pl.Float64).to_numpy()[column.codes]

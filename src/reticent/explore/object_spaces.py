@@ -1,6 +1,7 @@
 """Sets, texts, shapes, categories and mixed rows, each prepared for its distance."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,9 @@ from reticent.core.errors import InputError
 from reticent.core.limits import MAX_EDIT_LENGTH
 from reticent.core.table import Table
 from reticent.core.text import as_text, normalized
-from reticent.explore.reading import LARGEST, only, place, require_filled
+from reticent.explore.reading import LARGEST, floats_of, is_numbers, only, place, require_filled
 from reticent.explore.spaces import Filtered, Queries, Space
+from reticent.hierarchies.dates import looks_like_dates, parse_dates
 
 _PAIRS = 2**24
 
@@ -218,3 +220,36 @@ def _present(cells: pl.Series) -> np.ndarray:
     elif cells.dtype in (pl.String, pl.Categorical):
         cells = as_text(cells)
     return cells.is_not_null().to_numpy()
+
+
+def same_or_not(table: Table) -> Space:
+    values = table.column(table.frame.columns[0]).values
+    return Categories(table, lambda v: values.ne_missing(v).cast(pl.Float64).to_numpy())
+
+
+def by_type(table: Table) -> Space:
+    cells = table.frame.to_series()
+    if cells.dtype.is_nested():
+        return Sets(table, relative=True)
+    if isinstance(cells.dtype, pl.Enum):
+        return Line(table, partial(_ranks, cells.dtype))
+    if is_numbers(table, cells.name):
+        return Line(table, partial(floats_of, name=cells.name))
+    if cells.count() and looks_like_dates(table.column(cells.name)):
+        return Line(table, _days)
+    return same_or_not(table)
+
+
+def _ranks(order: pl.Enum, table: Table) -> Floats:
+    cells = table.frame.to_series()
+    ranks = cells.cast(pl.String).cast(order, strict=False).to_physical()
+    if len(strays := (ranks.is_null() & cells.is_not_null()).arg_true()):
+        raise InputError(
+            f"{place(table, strays[0], cells.name)}: this is not one of the categories."
+        )
+    return ranks.cast(pl.Float64).to_numpy()
+
+
+def _days(table: Table) -> Floats:
+    column = table.column(table.frame.columns[0])
+    return parse_dates(column).to_physical().cast(pl.Float64).to_numpy()[column.codes]

@@ -32,9 +32,8 @@ class Screened(Vectors):
                 rough = self._excess(self._asked(some, np.zeros(len(some))), points)
             rough = rough.reshape(len(some), groups, each)
             places = rough.argmin(axis=2)
-            best = np.argpartition(np.take_along_axis(rough, places[..., None], 2)[..., 0], k)[
-                :, :k
-            ]
+            least = np.take_along_axis(rough, places[..., None], 2)[..., 0]
+            best = np.argpartition(least, k)[:, :k]
             close = sample[best, np.take_along_axis(places, best, 1)]
             for hits, counts in self._near(some, self.measured(some[:, None], close).max(axis=1)):
                 lines.append(hits.take((np.cumsum(counts) - counts)[:, None] + np.arange(k)))

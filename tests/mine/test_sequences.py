@@ -1,6 +1,7 @@
 import csv
 from collections import defaultdict
 from datetime import datetime
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -123,6 +124,26 @@ def test_an_oversized_result_is_refused_with_a_way_out(sequence):
         rt.mine.sequences([sequence], min_count=1)
     assert rt.mine.sequences([sequence], min_count=1, kind="closed").table["length"].item() == 40
     assert rt.mine.sequences([sequence], top=5).table.height == 5
+
+
+@given(st.lists(st.text("abc", min_size=4, max_size=9), min_size=1, max_size=2), st.integers(1, 3))
+def test_only_what_passes_the_limit_is_refused(texts, shortest):
+    mine = partial(rt.mine.sequences, list(map(list, texts)), min_count=1, min_length=shortest)
+    size = mine().table.height
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sequential, "MAX_ORDERED_PATTERNS", size)
+        assert mine().table.height == size
+        patch.setattr(sequential, "MAX_ORDERED_PATTERNS", size - 1)
+        with pytest.raises(rt.InputError, match="more than"):
+            mine()
+
+
+def test_a_column_of_lists_reads_like_lists():
+    rows = [[["b", "a", "a"], [], ["c"]], [], [["a", None], ["c"]]]
+    expected = rt.mine.sequences(rows, min_count=1)
+    found = rt.mine.sequences(pl.DataFrame({"events": [*rows[:1], None, *rows[2:]]}), min_count=1)
+    assert found.table.equals(expected.table)
+    assert found.table.row(2) == ([["a"], ["c"]], 2, 2, 2 / 3)
 
 
 def test_the_limit_also_holds_where_it_cannot_be_foreseen(monkeypatch):

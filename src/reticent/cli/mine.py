@@ -19,5 +19,8 @@ command = App(
     ```
     """,
 )
-for place, job in enumerate((itemsets, rules, sequences, subgroups, process)):
-    command.command(job, sort_key=place)
+command.command(itemsets, sort_key=0)
+command.command(rules, sort_key=1)
+command.command(sequences, sort_key=2)
+command.command(subgroups, sort_key=3)
+command.command(process, sort_key=4)

@@ -73,30 +73,39 @@ def expand(
     path, ordered, written, taken, choices, picks = (
         room[0], room[1], room[2], room[3], room[4], room[5],
     )  # fmt: skip
-    at = length = 0
+    at = length = optional = 0
     while at < len(stream):
         count, kept, added = stream[at], stream[at + 1], stream[at + 2]
         while length > kept:
             length -= 1
             gone = path[length]
-            for place in range(length):
-                ordered[place] = ordered[place + (ordered[place] >= gone)]
-        for entry in stream[at + 3 : at + 3 + added]:
-            new = path[length] = 2 * places[entry >> 1] + (entry & 1)
-            for place in range(length):
+            optional -= gone & 1
+            for place in range(np.uint64(length)):
+                ordered[place] = ordered[place + np.uint64(ordered[place] >= gone)]
+        for source in range(at + 3, at + 3 + added):
+            entry = stream[np.uint64(source)]
+            new = path[length] = 2 * places[np.uint64(entry >> 1)] + (entry & 1)
+            for place in range(np.uint64(length)):
                 old = ordered[place]
                 ordered[place], new = min(old, new), max(old, new)
             ordered[length] = new
-            length += 1
+            length, optional = length + 1, optional + (entry & 1)
         at += 3 + added
+        if not optional:
+            row, cell = np.uint64(rows[length]), np.uint64(cells[length])
+            for place in range(np.uint64(length)):
+                items[cell + place] = labels[np.uint64(ordered[place] >> 1)]
+            counts[row] = count
+            rows[length], cells[length] = rows[length] + 1, cells[length] + length
+            continue
 
-        optional = core_end = 0
+        chosen = core_end = 0
         for place in range(length):
             entry = ordered[place]
             written[place] = labels[np.uint64(entry >> 1)]
             taken[place] = 1 - (entry & 1)
-            choices[np.uint64(optional)] = place
-            optional += entry & 1
+            choices[np.uint64(chosen)] = place
+            chosen += entry & 1
             core_end = core_end if entry & 1 else place + 1
         core = length - optional
         for size in range(max(0, shortest - core), min(optional, longest - core) + 1):
@@ -109,7 +118,7 @@ def expand(
                     taken[choices[picks[later]]] = 1
                 # Ending on a taken item keeps the writes inside this itemset.
                 end = max(core_end, choices[picks[size - 1]] + 1) if size else core_end
-                for place in range(end):
+                for place in range(np.uint64(end)):
                     items[cell] = written[place]
                     cell += np.uint64(taken[place])
                 counts[row] = count

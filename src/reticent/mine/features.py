@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import isfinite
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -64,12 +65,9 @@ def number_cells(table: Table, name: str) -> pl.Series:
                 "used as numbers. Correct or empty the cell, or leave the column out."
             )
         cells = parsed.gather(column.codes)
-    if (
-        cells.dtype.is_float()
-        and not np.isfinite(cells.sum())
-        and (infinite := cells.is_infinite()).any()
-    ):
-        row = table.origin.row_number(infinite.arg_true()[0])
+    # A finite sum rules out infinite cells, and is far quicker to find.
+    if cells.dtype.is_float() and not isfinite(cells.sum()) and cells.is_infinite().any():
+        row = table.origin.row_number(cells.is_infinite().arg_true()[0])
         raise InputError(f"{table.origin.name}, row {row}, column {name!r} is infinite. Empty it.")
     return cells.cast(pl.Float64).alias(name)
 

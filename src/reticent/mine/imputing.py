@@ -1,5 +1,6 @@
 """Filling empty cells."""
 
+from math import isnan
 from typing import Any, Literal
 
 import numpy as np
@@ -41,7 +42,7 @@ def impute(
         indivisible = dtype.is_temporal() or dtype == pl.Boolean or holds_written_dates(table, name)
         if values is None and not indivisible:
             cells = number_cells(table, name)
-            cells = cells.fill_nan(None) if np.isnan(cells.sum()) else cells
+            cells = cells.fill_nan(None) if isnan(cells.sum()) else cells
             if cells.has_nulls() and not _is_empty(cells, columns):
                 gappy.append(cells)
         else:

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix
-from sklearn.cluster import KMeans, SpectralBiclustering
+from sklearn.cluster import KMeans, SpectralCoclustering
 from sklearn.covariance import EmpiricalCovariance
 from sklearn.decomposition import PCA, FastICA
 from sklearn.manifold import spectral_embedding
 from sklearn.preprocessing import scale
 
-from benchmarks.cases.case import USUAL, on
+from benchmarks.cases.case import SLOW, USUAL, on
 from benchmarks.cases.inputs import NUMBERS, QUASI, Inputs
 from benchmarks.cases.surprise import edge_file, genes
 from benchmarks.peers.peer import Peer
@@ -88,8 +88,8 @@ def _motifs(table: pl.DataFrame) -> Any:
     import stumpy
 
     series = table["a"].to_numpy(writable=True)
-    profile = stumpy.stump(series, 20, normalize=False)
-    return stumpy.motifs(series, profile[:, 0].astype(float), max_motifs=3, normalize=False)
+    profile = stumpy.stump(series, 20)
+    return stumpy.motifs(series, profile[:, 0].astype(float), max_motifs=3)
 
 
 def _within_wards(table: pl.DataFrame) -> np.ndarray:
@@ -151,7 +151,12 @@ _PEERS: dict[str, Peer | str] = {
         _given(lambda table: EmpiricalCovariance().fit(table), "numbers"),
         _same_moments,
     ),
-    "series_motifs": Peer("stumpy", _given(_motifs, "numbers"), note="exact nearest windows"),
+    "series_motifs": Peer(
+        "stumpy",
+        _given(_motifs, "numbers"),
+        ours=on(SLOW, "numbers", column="a", length=20),
+        note="exact nearest windows, whatever their level and scale",
+    ),
     "alternative_clusters": Peer(
         "scikit-learn",
         _given(lambda table: KMeans(3, n_init=10).fit(_within_wards(table)), "table"),
@@ -159,8 +164,8 @@ _PEERS: dict[str, Peer | str] = {
     ),
     "biclusters": Peer(
         "scikit-learn",
-        _given(lambda cells: SpectralBiclustering(4).fit(scale(cells)), genes),
-        note="a checkerboard, unranked",
+        _given(lambda cells: SpectralCoclustering(4).fit(cells - cells.min()), genes),
+        note="one partition by an SVD; we search 160 times for each bicluster",
     ),
     "projection": Peer(
         "scikit-learn",

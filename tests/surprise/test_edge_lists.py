@@ -9,7 +9,9 @@ import reticent as rt
 from reticent.io import edge_lists
 from reticent.io.graphs import network_of
 
-CELLS = st.sampled_from(["1", "20", "007", "a", "b c", " d", "é", "1.5", "", "#x", "source", '"q"'])
+CELLS = st.sampled_from(
+    ["1", "20", "007", "a", "b c", " d", "é", "1.5", "", "#x", "source", "target", '"q"']
+)
 
 
 @settings(max_examples=150)
@@ -28,6 +30,15 @@ def test_the_quick_reader_agrees_with_the_general_one(tmp_path_factory, rows, ga
     if (quick := edge_lists._regular_cells(file)) is not None:
         general = edge_lists._cells(file, None)
         assert quick.select(general.columns).rows() == general.rows()
+
+
+@pytest.mark.parametrize(
+    "text", ["target,source\nb,a\nc,b\n", "Id;Source;Target;Type;Weight\n1;a;b;x;2\n2;b;c;;1\n"]
+)
+def test_named_columns_may_stand_in_any_order_among_others(tmp_path, text):
+    (file := tmp_path / "edges.csv").write_text(text)
+    graph = rt.surprise.read_graph(file, directed=True)
+    assert (graph.ids.to_list(), graph.pairs.tolist()) == ([*"abc"], [[0, 1], [1, 2]])
 
 
 @pytest.mark.parametrize("ids", [[0, 2, 3], [-5, 2, 2**62], ["a", "b", "c"]])

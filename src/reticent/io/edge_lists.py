@@ -1,6 +1,7 @@
 """Lists with one edge a row, as text."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
@@ -54,6 +55,8 @@ def _regular_cells(file: Path) -> pl.DataFrame | None:
         cells = cells.select(pl.all().str.strip_chars().replace("", None))
     if cells.height != count or any(column.has_nulls() for column in cells):
         return None
+    if _named_places(cells.row(0)) not in (None, list(range(len(line)))):
+        return None
     return cells.with_row_index("row", comments.count(b"\n") + 1).with_columns(
         *(pl.lit(None, pl.String).alias(name) for name in _NAMES[len(line) :]), width=len(line)
     )
@@ -71,8 +74,20 @@ def _cells(file: Path, sheet: str | None) -> pl.DataFrame:
         rows, text = lines
         tabbed = text.str.contains("\t").all()
         cells = text.str.extract_all(r"\S(?:[^\t]*\S)?" if tabbed else r"\S+")
+    widths = cells.list.len()
+    if places := len(cells) and _named_places(cells[0]):
+        cells = cells.list.gather(places, null_on_oob=True)
+        widths = widths.set(widths <= widths[0], len(places))
     edges = pl.DataFrame({n: cells.list.get(j, null_on_oob=True) for j, n in enumerate(_NAMES)})
-    return edges.with_columns(pl.all().replace("", None), row=rows, width=cells.list.len())
+    return edges.with_columns(pl.all().replace("", None), row=rows, width=widths)
+
+
+def _named_places(header: Iterable[str]) -> list[int] | None:
+    """Where a header has `source`, `target` and perhaps `weight`. Other columns are left out."""
+    names = list(map(folded_name, header))
+    if "source" in names and "target" in names:
+        return [names.index(name) for name in _NAMES if name in names]
+    return None
 
 
 def read_edges(file: Path, sheet: str | None) -> pl.DataFrame:

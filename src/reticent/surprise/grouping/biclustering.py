@@ -13,6 +13,7 @@ from reticent.core.arguments import require_number
 from reticent.core.arrays import Floats, Ints
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_SURPRISE_CELLS
+from reticent.core.threads import mapped
 from reticent.io.load import TableLike
 from reticent.mine.features import Columns
 from reticent.surprise.beliefs import generator
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 _SHARE = 0.1
 """The chance that a row or column is in a bicluster, which sets the cost of naming it."""
-_FEWEST_COLUMNS = 3
+_FEWEST_COLUMNS, _FEW_CELLS, _LEVELS = 3, 200_000, 1_000
 _Rated: TypeAlias = tuple[float, Ints]
 
 
@@ -113,16 +114,23 @@ def _search(
     values: Floats, beliefs: CellBeliefs, starts: int, random: np.random.Generator
 ) -> Iterator[Bicluster]:
     while True:
-        gaps, climbs = values - beliefs.means, []
-        for signed in (gaps, -gaps):
-            cells = np.stack([signed, beliefs.variances], axis=1)
-            best_for = partial(_best_lines, (np.ascontiguousarray(cells.T), cells), {})
-            for side in (0, 1):
-                for line in random.permutation(values.shape[1 - side])[:starts]:
-                    climbs.append(_climb(best_for, side, np.array([line])))
+        gaps, widths = values - beliefs.means, values.shape[::-1]
+        jobs = [
+            (signed, beliefs.variances, [random.permutation(width)[:starts] for width in widths])
+            for signed in (gaps, -gaps)
+        ]
+        climbs = mapped(lambda job: _highest(*job), jobs, together=values.size > _FEW_CELLS)
         _, rows, columns = max(climbs, key=lambda climb: climb[0])
         yield (pattern := Bicluster(rows, columns, float(values[np.ix_(rows, columns)].sum())))
         beliefs = beliefs.update(pattern)
+
+
+def _highest(gaps: Floats, variances: Floats, starts: list[Ints]) -> tuple[float, Ints, Ints]:
+    """The best climb, from single columns and from single rows."""
+    cells = np.ascontiguousarray(np.stack([gaps, variances], axis=1))
+    best_for = partial(_best_lines, (np.ascontiguousarray(cells.T), cells), {})
+    climbs = (_climb(best_for, side, line) for side in (0, 1) for line in starts[side][:, None])
+    return max(climbs, key=lambda climb: climb[0])
 
 
 def _climb(
@@ -143,14 +151,21 @@ def _best_lines(
     """The best rows for some columns, or on side 1 the reverse. Most climbs meet another's path."""
     if (key := (side, others.tobytes())) not in met:
         gaps, variances = sides[side].take(others, 0).sum(axis=0)
+        lines = len(gaps) + len(sides[side])
         useful, options = np.flatnonzero(gaps >= min(gaps.max(), 0)), []
-        named = len(others) + np.arange(1, len(useful) + 1)
-        lengths = _length(named, len(gaps) + len(sides[side]))
+        gaps, variances = gaps[useful], variances[useful]
         # Lines differ in variance, so neither order alone holds the best set.
-        for merits in (gaps, gaps / variances):
-            order = useful[np.argsort(-merits[useful])]
-            scores = sum_surprise(gaps[order].cumsum().clip(0), variances[order].cumsum()) / lengths
-            options.append((scores.max(), order[: scores.argmax() + 1]))
-        score, lines = max(options, key=lambda option: option[0])
-        met[key] = score, np.sort(lines)
+        for ranks in (_ranks(gaps), _ranks(gaps / variances)):
+            count, gap, variance = (np.bincount(ranks, w).cumsum() for w in (None, gaps, variances))
+            scores = sum_surprise(gap.clip(0), variance) / _length(len(others) + count, lines)
+            options.append((scores.max(), ranks <= scores.argmax()))
+        score, chosen = max(options, key=lambda option: option[0])
+        met[key] = score, useful[chosen]
     return met[key]
+
+
+def _ranks(merits: Floats) -> Ints:
+    """From 0 for the best. Many lines are put on a thousand levels, which spares sorting them."""
+    if len(merits) <= _LEVELS or not (spread := np.ptp(merits)):
+        return np.argsort(np.argsort(-merits))
+    return np.asarray((merits.max() - merits) * (_LEVELS / spread)).astype(np.int64)

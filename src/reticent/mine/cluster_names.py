@@ -1,6 +1,7 @@
 """Naming each cluster by the terms of a hierarchy that it is enriched in."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,9 @@ from reticent.core.result import Result
 from reticent.core.table import Table
 from reticent.hierarchies.fitting import fit
 from reticent.hierarchies.hierarchy import HierarchyLike
+from reticent.hierarchies.ladder import Ladder
 from reticent.io.cells import without_missing
+from reticent.io.lists import flattened
 from reticent.io.load import TableLike, load
 from reticent.mine.clustering import NOISE, Clusters, labels_for
 
@@ -61,9 +64,12 @@ def name_clusters(
     """
     require_number("top", top, least=1, whole=True)
     require_number("false_discovery_rate", false_discovery_rate, above=0, most=1)
-    labels = labels_for(clusters, data)
     # Terms stay as written: 250.10 and 250.1 are two diagnoses.
-    under = _memberships(load(data, expect=[column]), column, hierarchy, names(missing), labels)
+    table = load(data, expect=[column])
+    with ThreadPoolExecutor(1) as beside:
+        labels = beside.submit(labels_for, clusters, data)
+        owners, ladder = _terms(table, column, hierarchy, names(missing))
+    under = _memberships(owners, ladder, labels.result())
     weight = pl.col("weight").sum()
     sizes = under.unique("row").group_by("cluster").agg(rows=weight)
     total = int(sizes["rows"].sum())
@@ -90,23 +96,29 @@ def name_clusters(
     return ClusterNames(found, {n: best.get(n) for n in clusters.table["cluster"] if n != NOISE})
 
 
-def _memberships(
-    table: Table, column: str, hierarchy: HierarchyLike, missing: Sequence[str], labels: Ints
-) -> pl.DataFrame:
-    """Each row with its cluster and every term above its own. It stands for `weight` like rows."""
-    name = table.resolve(column)
-    cells = pl.DataFrame({"term": table.frame[name]}).with_row_index("row")
-    if lists := cells["term"].dtype in (pl.List, pl.Array):
-        cells = cells.explode("term")
-    origin = table.origin.take(cells["row"].cast(pl.Int64).to_numpy()) if lists else table.origin
-    leaves = encode(cells["term"].alias(name), origin)
+def _terms(
+    table: Table, column: str, hierarchy: HierarchyLike, missing: Sequence[str]
+) -> tuple[Ints | None, Ladder]:
+    """Each term's row, if rows hold lists, and the terms in their hierarchy."""
+    cells, owners, origin = table.frame[table.resolve(column)], None, table.origin
+    if cells.dtype in (pl.List, pl.Array):
+        lengths, cells = flattened(cells)
+        owners = np.arange(len(lengths)).repeat(lengths)
+        origin = origin.take(owners)
+    leaves = encode(cells, origin)
     if missing:
         leaves = leaves.relabel(without_missing(leaves.values, missing))
     if not leaves.values.count():
-        raise InputError(f"Column {name!r} is empty, so it cannot name a cluster.")
-    ladder = fit(hierarchy, leaves)
-    if lists:
-        rows = cells.select("row", cluster=labels[cells["row"]], leaf=leaves.codes, weight=1)
+        raise InputError(f"Column {cells.name!r} is empty, so it cannot name a cluster.")
+    return owners, fit(hierarchy, leaves)
+
+
+def _memberships(owners: Ints | None, ladder: Ladder, labels: Ints) -> pl.DataFrame:
+    """Each row with its cluster and every term above its own. It stands for `weight` like rows."""
+    leaves = ladder.column
+    if owners is not None:
+        rows = pl.DataFrame({"row": owners, "cluster": labels[owners], "leaf": leaves.codes})
+        rows = rows.with_columns(weight=1)
     else:
         span = int(labels.max()) - NOISE + 1
         pairs = pl.Series("row", leaves.codes * np.int64(span) + (labels - NOISE))

@@ -114,6 +114,22 @@ def _is_usable(table: Table, name: str) -> bool:
     return holds_numbers(table, name) or table.column(name).values.count() < cells.count()
 
 
+def chosen_columns(table: Table, columns: Columns, besides: Iterable[str] = ()) -> list[str]:
+    """The named columns, or else all that hold numbers or categories."""
+    if len(table) < 2:
+        raise InputError(f"At least 2 rows are needed; {table.origin.name} has {len(table)}.")
+    if columns is None:
+        chosen = [name for name in table.frame.columns if _is_usable(table, name)]
+    else:
+        chosen = [table.resolve(name) for name in names(columns)]
+    if not (chosen := [name for name in chosen if name not in besides]):
+        raise InputError(
+            f"No column of {table.origin.name} is left to learn from. Name columns of "
+            "numbers or categories with columns=."
+        )
+    return list(dict.fromkeys(chosen))
+
+
 @dataclass(frozen=True, eq=False)
 class Features:
     """How columns become numbers. A category gets an indicator for each of its usual values."""
@@ -123,17 +139,7 @@ class Features:
 
     @classmethod
     def learn(cls, table: Table, columns: Columns, besides: Iterable[str] = ()) -> Self:
-        if len(table) < 2:
-            raise InputError(f"At least 2 rows are needed; {table.origin.name} has {len(table)}.")
-        if columns is None:
-            chosen = [name for name in table.frame.columns if _is_usable(table, name)]
-        else:
-            chosen = [table.resolve(name) for name in names(columns)]
-        if not (chosen := [name for name in chosen if name not in besides]):
-            raise InputError(
-                f"No column of {table.origin.name} is left to learn from. Name columns of "
-                "numbers or categories with columns=."
-            )
+        chosen = chosen_columns(table, columns, besides)
         return cls({n: None if holds_numbers(table, n) else _usual(table, n) for n in chosen})
 
     @cached_property

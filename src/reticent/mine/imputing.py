@@ -12,7 +12,15 @@ from reticent.core.errors import InputError
 from reticent.core.table import Table
 from reticent.io.load import TableLike
 from reticent.mine.estimators import Estimator, chosen, running
-from reticent.mine.features import Columns, Features, holds_written_dates, number_cells, read_table
+from reticent.mine.features import (
+    Columns,
+    Features,
+    chosen_columns,
+    holds_numbers,
+    holds_written_dates,
+    number_cells,
+    read_table,
+)
 from reticent.mine.scaling import Scaling
 
 
@@ -34,13 +42,12 @@ def impute(
     alone = isinstance(method, str) and method in ("median", "mean")
     imputer = None if alone else _imputer(method, seed)
     table = read_table(data, columns)
-    features = Features.learn(table, columns)
     changed: dict[str, pl.Series] = {}
-    gappy = []
-    for name, values in features.categories.items():
+    gappy: list[pl.Series] = []
+    for name in chosen_columns(table, columns):
         dtype = table.frame[name].dtype
-        indivisible = dtype.is_temporal() or dtype == pl.Boolean or holds_written_dates(table, name)
-        if values is None and not indivisible:
+        divisible = not (dtype.is_temporal() or dtype == pl.Boolean)
+        if divisible and holds_numbers(table, name) and not holds_written_dates(table, name):
             cells = number_cells(table, name)
             cells = cells.fill_nan(None) if isnan(cells.sum()) else cells
             if cells.has_nulls() and not _is_empty(cells, columns):
@@ -53,7 +60,7 @@ def impute(
         usual = pl.all().median() if method == "median" else pl.all().mean()
         changed |= pl.DataFrame(gappy).select(pl.all().fill_null(usual)).to_dict()
     elif gappy:
-        guesses = _guesses(imputer, features, table)
+        guesses = _guesses(imputer, Features.learn(table, columns), table)
         changed |= {cells.name: cells.fill_null(guesses[cells.name]) for cells in gappy}
     return pl.DataFrame([changed.get(cells.name, cells) for cells in table.frame])
 

@@ -75,7 +75,7 @@ def jobs():
     two = {"north": frame[:60], "south": frame[30:]}
     learners = {
         "naive-bayes": {"target": "ill"},
-        "decision-tree": {"target": "ill", "max_depth": 2},
+        "decision-tree": {"target": "ill", "max_depth": 1},
         "k-means": {"columns": ["age", "sugar"], "clusters": 2, "rounds": 2},
         "rules": {"columns": ["ward", "ill"]},
         "svm": {"target": "ill", "columns": ["age"], "c": 0.001},

@@ -173,7 +173,7 @@ REFUSALS = {
             "dealer=True, task='alerts', key='a', columns=['b'], threshold=1)"
         )
     ],
-    "MAX_SVM_TERMS": [
+    "MAX_JOINT_TERMS": [
         Refusal(
             "trial('many.csv', dealer=True, task='svm', target='a', "
             "variables={'a': {'values': [0, 1]}, 'b': {'values': list(range(3000))}})"

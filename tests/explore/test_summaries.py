@@ -162,6 +162,17 @@ def test_coefficients_bound_distances_and_restore_the_series(reduce, length):
     assert (pdist(part.table.to_numpy()) <= pdist(series) + 1e-12).all()
 
 
+def test_coefficients_of_many_rows():
+    series = pl.DataFrame(np.random.default_rng(0).normal(size=(9_000, 256)))
+    reduced = explore.wavelet(series, size=1)
+    assert np.allclose(reduced.table.to_series(), series.sum_horizontal() / 16)
+    assert reduced.energy == pytest.approx(1 / 256, rel=0.1)
+    assert explore.wavelet(series.clear(), size=2).table.shape == (0, 2)
+    series[8_499, 3] = None
+    with pytest.raises(rt.InputError, match="row 8500, column 'column_3'"):
+        explore.fourier(series, size=2)
+
+
 def test_coefficients_by_hand():
     series = pl.DataFrame(np.array([[9.0, 7, 3, 5]]))
     assert explore.wavelet(series, size=4).table.row(0) == pytest.approx((12, 4, 2**0.5, -(2**0.5)))

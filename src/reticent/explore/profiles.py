@@ -66,7 +66,8 @@ def _profiled(table: Table, name: str) -> dict[str, Any]:
     if not filled:
         facts["kind"] = "empty"
     elif counts[at := int(counts.argmax())] > 1 or filled == 1:
-        facts |= {"mode": as_text(values[at : at + 1])[0], "mode_count": int(counts[at])}
+        mode = as_text(values[at : at + 1])[0] if values.dtype.is_float() else str(values[at])
+        facts |= {"mode": mode, "mode_count": int(counts[at])}
     sizes = {"filled": filled, "missing": len(cells) - filled, "distinct": len(values)}
     return {"column": name, **facts, **sizes}
 

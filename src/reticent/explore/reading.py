@@ -1,6 +1,6 @@
 """Columns as numbers or as codes, whether they came typed or as a file's text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -90,6 +90,18 @@ def matrix_of(table: Table, columns: Sequence[str]) -> Floats:
     # Column by column, a fault gets its name.
     numbers = pl.DataFrame([require_filled(table, numbers_of(table, name)) for name in columns])
     return numbers.cast(pl.Float64).to_numpy()
+
+
+def matrix_blocks(table: Table, columns: Sequence[str]) -> Iterator[tuple[slice, Floats]]:
+    """As `matrix_of`, some rows at a time, so that the whole table is never copied."""
+    table = only(table, columns)
+    # How a text is read as a number may depend on all others.
+    typed = all(dtype.is_numeric() for dtype in table.frame.dtypes)
+    step = max(2**20 // len(columns), 2**12) if typed else len(table) + 1
+    for start in range(0, len(table), step):
+        rows = slice(start, min(start + step, len(table)))
+        origin = table.origin.take(np.arange(start, rows.stop))
+        yield rows, matrix_of(Table(table.frame[rows], origin), columns)
 
 
 def is_sound(numbers: Floats) -> bool:

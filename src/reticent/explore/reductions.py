@@ -11,9 +11,10 @@ import polars as pl
 from reticent.core.arguments import names, require_number
 from reticent.core.arrays import Floats
 from reticent.core.errors import InputError, listed
+from reticent.core.native_threads import one_native_thread
 from reticent.core.result import Result
 from reticent.core.table import Table
-from reticent.explore.reading import Columns, matrix_of, number_columns, only
+from reticent.explore.reading import Columns, matrix_blocks, number_columns, only
 from reticent.io.load import TableLike, read_frame
 from reticent.report.words import count, percent
 
@@ -125,9 +126,14 @@ def _transformed(
     table = Table(read_frame(data, expect=names(columns)))
     used = number_columns(table, columns)
     require_number("size", size, least=1, most=len(used), whole=True)
-    series, size, (forth, back) = matrix_of(table, used).T, int(size), _TRANSFORMS[method]
-    kept = back(np.eye(size), len(used)).T @ series if size <= _FEW else forth(series, size)
-    part, whole = (np.einsum("ij,ij", cells, cells) for cells in (kept, series))
+    size, (forth, back) = int(size), _TRANSFORMS[method]
+    basis = back(np.eye(size), len(used)).T if size <= _FEW else None
+    kept, whole = np.empty((size, len(table))), 0.0
+    with one_native_thread():  # Waking more costs more than these small products do.
+        for rows, series in matrix_blocks(table, used):
+            kept[:, rows] = forth(series.T, size) if basis is None else basis @ series.T
+            whole += np.einsum("ij,ij", series, series)
+    part = np.einsum("ij,ij", kept, kept)
     energy = min(float(part / whole), 1.0) if whole else 1.0
     return Coefficients(in_place_of(table, used, method, kept.T), method, tuple(used), size, energy)
 

@@ -48,7 +48,7 @@ def test_a_first_run_compiles_only_what_it_uses_and_says_so(tmp_path):
     _, told = on_a_terminal(code, NUMBA_CACHE_DIR=str(tmp_path))
     assert told.count(ANNOUNCEMENT) == 1
     kernels = {index.name.partition("-")[0] for index in tmp_path.rglob("*.nbi")}
-    assert kernels == {"_baskets.tidy"}
+    assert kernels == {"_baskets.mark_used", "_baskets.tidy"}
     assert ANNOUNCEMENT not in on_a_terminal(JOB, NUMBA_CACHE_DIR=str(tmp_path))[1]
 
 
@@ -65,6 +65,6 @@ def test_a_read_only_install_works(tmp_path, has_home):
 
     code = f"{JOB}; print(rt.__file__)"
     printed, _ = on_a_terminal(code, PYTHONPATH=str(package.parent), HOME=str(home))
-    assert printed.splitlines() == ["[0, 1, 2]", str(package / "__init__.py")]
+    assert printed.splitlines() == ["[1, 2]", str(package / "__init__.py")]
     assert set(package.rglob("*")) == before
     assert any(home.rglob("*.nbi")) == has_home

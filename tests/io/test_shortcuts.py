@@ -16,7 +16,12 @@ from reticent.io.column_types import typed
 from reticent.io.load import load, load_typed, read_frame
 from reticent.io.regular import Regular, regular_start
 
-USUAL = [["7", "120", "-3"], ["0.5", "1081.25", "-2.125"], ["a", "ward B", "NA"]]
+USUAL = [
+    ["7", "120", "-3"],
+    ["0.5", "1081.25", "-2.125"],
+    ["0,5", "1,250", "-2"],
+    ["a", "ward B", "NA"],
+]
 ODD = [
     *["", " ", '""', "007", "-01", "+5", "5.", "1e-05", "inf", "nan", "1234567890123456", " 5"],
     *[
@@ -57,6 +62,7 @@ def outcome(read):
 def test_any_file_reads_as_it_does_row_by_row(
     tmp_path_factory, kinds, changes, separator, ending, block
 ):
+    kinds = [kind for kind in kinds if separator != "," or "," not in kind[0]] or USUAL[:1]
     rows = [[kind[row % 3] for kind in kinds] for row in range(30)]
     for row, place, cell in changes:
         rows[row][place % len(kinds)] = cell

@@ -31,7 +31,10 @@ def as_text(cells: pl.Series) -> pl.Series:
 def normalized(text: pl.Series, form: Literal["NFC", "NFKC"]) -> pl.Series:
     """One coding of accents. ASCII needs none, and is far quicker to recognise than to recode."""
     is_ascii = (text.str.len_bytes() == text.str.len_chars()).all()
-    return text if is_ascii else text.str.normalize(form)
+    # Nor has NFC anything to do below the combining accents.
+    if is_ascii or (form == "NFC" and not text.str.contains(r"[^\x00-\u02ff]").any()):
+        return text
+    return text.str.normalize(form)
 
 
 def folded(text: pl.Series) -> pl.Series:

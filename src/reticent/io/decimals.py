@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import polars as pl
 
+from reticent.core.columns import FEW_ROWS
 from reticent.core.table import Table
+from reticent.core.threads import mapped
 from reticent.io.cells import columns_holding, recode, values_of
-from reticent.io.numbers import MARKS, Mark, decimal_marks, respell
+from reticent.io.numbers import MARKS, Mark, decimal_marks, is_number, respell
 
 _FIGURE = r"^[-+−–]?[0-9.,][0-9.,\s'’]*([eE][-+]?[0-9]+)?$"
 _MARK = r"[.,\s'’−–]"
@@ -22,13 +24,14 @@ def has_odd_numbers(frame: pl.DataFrame, separator: str) -> bool:
 def with_plain_numbers(table: Table, separator: str) -> Table:
     """Respell columns of numbers by their own evidence, or else by that of the other columns."""
     marked = columns_holding(table.frame, lambda text: _figures_with(text, _MARK))
-    figures = {c.name: _marked_figures(c) for c in table.frame if c.name in marked}
-    figures = {name: values for name, values in figures.items() if len(values)}
-    shown = {name: decimal_marks(values) for name, values in figures.items()}
+    long = len(table) > FEW_ROWS
+    found = mapped(_marked_figures, (c for c in table.frame if c.name in marked), together=long)
+    figures = {values.name: values for values in found if len(values)}
+    shown = dict(zip(figures, mapped(decimal_marks, figures.values(), together=long), strict=True))
     in_file = set[Mark]().union(*shown.values())
     if separator == "," and not in_file:
         in_file = {"."}
-    columns, notes = {column.name: column for column in table.frame}, list(table.notes)
+    chosen, notes = list[tuple[pl.Series, Mark]](), list(table.notes)
     for name, values in figures.items():
         marks = shown[name] or in_file
         if not values.str.contains("[.,]").any():
@@ -36,13 +39,14 @@ def with_plain_numbers(table: Table, separator: str) -> Table:
         elif separator == "," and marks == {","} and not shown[name]:
             marks = set()
         if len(marks) == 1:
-            columns[name] = _respelled(columns[name], *marks)
+            chosen.append((table.frame[name], min(marks)))
         elif separator == ";" or values.str.contains(",").any():
             notes.append(
                 f"Column {name!r} does not show whether its points or commas mark decimals or "
                 "thousands, and was left as written."
             )
-    return replace(table, frame=pl.DataFrame(list(columns.values())), notes=tuple(notes))
+    respelled = mapped(lambda pair: _respelled(*pair), chosen, together=long)
+    return replace(table.with_columns(respelled), notes=tuple(notes))
 
 
 def _figures_with(text: pl.Series, mark: str) -> pl.Series:
@@ -58,7 +62,7 @@ def _marked_figures(column: pl.Series) -> pl.Series:
     if marked.is_empty() or 2 * len(figures) < values.str.contains("[0-9]").sum():
         return marked.clear()
     # One list such as 1,2,3 or one date shows that the marks mean something else.
-    point, comma = (respell(marked, mark).is_not_null() for mark in MARKS)
+    point, comma = (is_number(marked, mark) for mark in MARKS)
     return marked if (point | comma).all() else marked.clear()
 
 

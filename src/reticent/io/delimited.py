@@ -8,7 +8,6 @@ from pathlib import Path
 
 import polars as pl
 
-from reticent.core.columns import mostly_distinct
 from reticent.core.errors import InputError
 from reticent.core.table import Table
 from reticent.io.decimals import has_odd_numbers, with_plain_numbers
@@ -24,10 +23,10 @@ from reticent.io.header import (
     refuse_headerless,
     usual_length,
 )
-from reticent.io.numbers import PLAIN, held_exactly
+from reticent.io.numbers import held_exactly
+from reticent.io.parsing import NotNumbersError, Parser
 from reticent.io.records import (
     SEPARATORS,
-    NotNumbersError,
     Row,
     declared_separator,
     read_body,
@@ -37,21 +36,27 @@ from reticent.io.source import utf8_blocks
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _LONG_LINES = 2_000
-_LETTER = re.compile("[A-Za-z]")
-_ALL_PLAIN = {dtype: re.compile(f"{one}(?:\n{one})*+") for dtype, one in PLAIN.items()}
+_TRIES = 3
 
 
 def read_delimited(
     path: Path, missing: Sequence[str], expect: Sequence[str], *, numbers: bool
 ) -> Table:
     """The table in a text file. With `numbers`, columns of plain ones may come parsed."""
-    if numbers:
-        with suppress(NotNumbersError):
-            return _read(path, missing, expect, numbers=True)
-    return _read(path, missing, expect, numbers=False)
+    texts = set[int]()
+    # A column that turns out to hold more than numbers costs another reading.
+    for _ in range(_TRIES * numbers):
+        try:
+            return _read(path, missing, expect, texts)
+        except NotNumbersError as error:
+            texts |= error.places
+    return _read(path, missing, expect, None)
 
 
-def _read(path: Path, missing: Sequence[str], expect: Sequence[str], *, numbers: bool) -> Table:
+def _read(
+    path: Path, missing: Sequence[str], expect: Sequence[str], texts: set[int] | None
+) -> Table:
+    """Columns other than `texts` may be parsed as numbers; without `texts`, none is."""
     name = path.name
     blocks = _with_line_feeds(utf8_blocks(path))
     start = next(blocks, b"")
@@ -80,42 +85,22 @@ def _read(path: Path, missing: Sequence[str], expect: Sequence[str], *, numbers:
     below = start[len("".join(lines[:last]).encode()) :]
     sample = [cells for _, cells in rows[index + 1 :] if len(cells) == width]
     long = below.count(b"\n", 0, 2**20) > _LONG_LINES
-    types = _types(labels, sample, separator, numbers=numbers, long=long)
-    body = read_body(
-        chain([below], blocks), separator, width, name, last + 1, exact=False, types=types
-    )
-    if not all(held_exactly(column) for column in body.columns if column.dtype.is_float()):
-        raise NotNumbersError
+    # A name that is a number could be repeated below unseen.
+    named = {place for place, label in enumerate(labels) if not is_figure(label[:2])}
+    numeric = set() if texts is None else named - texts
+    parser = Parser.suiting(sample, separator, width, numeric, long=long)
+    rest = chain([below], blocks)
+    body = read_body(rest, separator, width, name, last + 1, exact=False, parser=parser)
+    if inexact := [place for place in parser.floats if not held_exactly(body.columns[place])]:
+        raise NotNumbersError(inexact)
     table = to_table(rows[index], rows[:index], body, name, missing)
-    names = column_names(labels[:width], name)
-    plain = {names[place] for place in body.plain if place < len(names)}
-    if not has_odd_numbers(
-        pl.DataFrame({c.name: c for c in table.frame if c.name not in plain}), separator
-    ):
+    plain = {each for at, each in enumerate(column_names(labels[:width], name)) if at in body.plain}
+    doubtful = pl.DataFrame({cells.name: cells for cells in table.frame if cells.name not in plain})
+    if not has_odd_numbers(doubtful, separator):
         return table
-    if any(dtype.is_float() for dtype in types.values()):
-        raise NotNumbersError  # Their points are evidence on the other columns, and the reverse.
+    if parser.floats:
+        raise NotNumbersError(parser.floats)  # Their marks are evidence on the other columns.
     return with_plain_numbers(table, separator)
-
-
-def _types(
-    labels: list[str], sample: list[list[str]], separator: str, *, numbers: bool, long: bool
-) -> dict[int, pl.DataType]:
-    """How the first rows suggest holding each column, where that is not as codes."""
-    types: dict[int, pl.DataType] = {}
-    for place, (label, column) in enumerate(zip(labels, zip(*sample, strict=True), strict=False)):
-        cells = list(filter(None, column))
-        text = "\n".join(cells)
-        # A name that is a number could be repeated below unseen.
-        if numbers and not is_figure(label[:2]):
-            for dtype, pattern in _ALL_PLAIN.items():
-                if pattern.fullmatch(text) and not (separator == ";" and "." in text):
-                    types.setdefault(place, dtype)
-        # Codes pay where values repeat, and are to be kept or worked on.
-        stays_text = numbers and text.isascii() and _LETTER.search(text)
-        if stays_text or (long and mostly_distinct(pl.Series(cells, dtype=pl.String))):
-            types.setdefault(place, pl.String())
-    return types
 
 
 def _with_line_feeds(blocks: Iterator[bytes]) -> Iterator[bytes]:

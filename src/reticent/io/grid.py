@@ -64,7 +64,7 @@ def to_table(
 
 def _has_units_row(frame: pl.DataFrame) -> bool:
     """Whether the first row holds only short words such as `kg`, and only above figures."""
-    if frame.height < 3:
+    if frame.height < 3 or None not in frame.row(0):
         return False
     first, *below = text_rows(frame.head(10))
     units = {place: cell for place, cell in enumerate(first) if cell}

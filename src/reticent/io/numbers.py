@@ -1,18 +1,14 @@
 """Numbers as people write them."""
 
-from typing import Literal, TypeAlias, cast
+from typing import Literal, TypeAlias
 
+import numpy as np
 import polars as pl
 
 Mark: TypeAlias = Literal[".", ","]
 MARKS: tuple[Mark, Mark] = (".", ",")
 _GAP = "[ \u00a0\u202f\u2009'’]"
-_WHOLE = "-?(?:0|[1-9][0-9]{0,14})"
-PLAIN: dict[pl.DataType, str] = {
-    pl.Int64(): _WHOLE,
-    pl.Float64(): rf"{_WHOLE}(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?",
-}
-"""Numbers as programs write them."""
+_GROUP = {".": ",", ",": r"\."}
 
 
 def parse_numbers(text: pl.Series) -> pl.Series:
@@ -36,26 +32,35 @@ def parse_numbers(text: pl.Series) -> pl.Series:
     return numbers.set(~numbers.is_finite().fill_null(True), None)
 
 
-def respell(text: pl.Series, mark: Mark) -> pl.Series:
-    """The plain spelling of each text that is a number with this decimal mark, else null."""
-    group = "," if mark == "." else r"\."
+def is_number(text: pl.Series, mark: Mark) -> pl.Series:
+    """Which texts are numbers with this decimal mark."""
+    group = _GROUP[mark]
     grouped = f"[1-9][0-9]{{0,2}}(({group}[0-9]{{3}})+|({_GAP}[0-9]{{3}})+)"
     lakhs = f"[1-9][0-9]?({group}[0-9]{{2}})+{group}[0-9]{{3}}" if mark == "." else grouped
     digits = f"([0-9]+|{grouped}|{lakhs})([{mark}][0-9]*)?|[{mark}][0-9]+"
-    cell = pl.first().str.replace_all("[−–]", "-")
-    plain = cell.str.replace_all(f"{group}|{_GAP}", "").str.replace(",", ".", literal=True)
-    number = cell.str.contains(f"^[+-]?({digits})([eE][+-]?[0-9]+)?$")
-    return text.to_frame().select(pl.when(number).then(plain)).to_series()
+    return text.str.contains(f"^[-+−–]?({digits})([eE][-+−–]?[0-9]+)?$").fill_null(False)
+
+
+def respell(text: pl.Series, mark: Mark) -> pl.Series:
+    """The plain spelling of each text that is a number with this decimal mark, else null."""
+    plain, extra = pl.first(), f"{_GROUP[mark]}|{_GAP}"
+    if text.str.contains(f"{extra}|[−–]").any():
+        plain = plain.str.replace_all("[−–]", "-").str.replace_all(extra, "")
+    plain = plain.str.replace(",", ".", literal=True)
+    return (
+        text.to_frame()
+        .select(pl.when(is_number(text, mark)).then(plain).alias(text.name))
+        .to_series()
+    )
 
 
 def decimal_marks(text: pl.Series) -> set[Mark]:
     """The decimal marks without which some of these texts would not be numbers."""
-    text = text.filter(text.str.contains("[.,]"))
-    point, comma = (respell(text, mark).is_not_null() for mark in MARKS)
+    point, comma = (is_number(text, mark) for mark in MARKS)
     only = (point & ~comma, comma & ~point)
     return {mark for mark, needs in zip(MARKS, only, strict=True) if needs.any()}
 
 
 def held_exactly(floats: pl.Series) -> bool:
     """Whether all are finite, and too small to have been whole numbers that lost digits."""
-    return all(abs(cast("float", end or 0)) < 1e15 for end in (floats.nan_max(), floats.min()))
+    return int(np.count_nonzero(np.abs(floats.to_numpy()) < 1e15)) == floats.count()

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -11,11 +11,10 @@ import numpy as np
 import polars as pl
 
 from reticent.core.arrays import Ints
-from reticent.core.columns import text_dtype
 from reticent.core.errors import InputError
 from reticent.core.limits import MAX_COLUMNS
 from reticent.core.threads import mapped_ahead
-from reticent.io.numbers import PLAIN
+from reticent.io.parsing import NotNumbersError, Parser
 from reticent.io.regular import Regular, regular_start
 
 Row: TypeAlias = tuple[int, list[str]]
@@ -95,10 +94,6 @@ def ragged_error(name: str, row: int, cells: int, width: int) -> InputError:
     )
 
 
-class NotNumbersError(Exception):
-    """A column that was to be read as numbers holds something else."""
-
-
 @dataclass(frozen=True)
 class Body:
     """The rows below a header. Ragged ones are padded or cut, and listed with their lengths."""
@@ -118,31 +113,31 @@ def read_body(
     first: int,
     *,
     exact: bool,
-    types: Mapping[int, pl.DataType] | None = None,
+    parser: Parser | None = None,
 ) -> Body:
     """Read blocks of whole lines, the first of them line `first`.
 
-    Columns are categorical, unless `types` has them as String, Int64 or Float64.
+    Columns are categorical, unless a `parser` says otherwise.
     """
     if width > MAX_COLUMNS:
         raise InputError(f"{name} has more than {MAX_COLUMNS:,} columns. Leave some out.")
-    types = types or {}
-    schema = pl.Schema({str(at): types.get(at) or text_dtype() for at in range(width)})
-    numeric = {place for place, dtype in types.items() if dtype.is_numeric()}
+    parser = parser or Parser(separator, width, {})
     parts, numbers = [], [np.empty(0, np.int64)]
     ragged: dict[int, int] = {}
     plain, unclosed, rest = set(range(width)), None, b""
 
     def attempt(block: bytes) -> tuple[bytes, Regular, pl.DataFrame | None]:
         block += b"" if block.endswith((b"\n", b"\r")) else b"\n"
-        start = regular_start(block, separator, width)
-        return block, start, _parsed(block[: start.size], separator, schema) if start.size else None
+        start = regular_start(block, separator, width, decimal_comma=parser.decimal_comma)
+        return block, start, parser.parsed(block[: start.size]) if start.size else None
 
     for attempted in mapped_ahead(attempt, filter(None, blocks)):
         block, start, part = attempt(rest + attempted[0]) if rest else attempted
         unclosed, rest = None, b""
-        if numeric & (start.untidy | start.padded) or (numeric and start.size and part is None):
-            raise NotNumbersError
+        if odd := parser.numeric & (start.untidy | start.padded):
+            raise NotNumbersError(odd)
+        if start.size and part is None:
+            part = parser.from_text(parser.as_text(block[: start.size]))
         for above, text in start.doubtful:
             list(split_rows(lines_of(text.decode()), separator, name, first + above, exact=exact))
         if part is not None and part.height == len(start.lines) - 1:
@@ -172,37 +167,12 @@ def read_body(
             unclosed, rest, first = error, "".join(lines[error.row - first :]).encode(), error.row
         if cells:
             flat = pl.Series(cells, dtype=pl.String).replace("", None)
-            parts.append(_from_cells(flat, schema))
+            columns = {str(place): flat.gather_every(width, place) for place in range(width)}
+            parts.append(parser.from_text(pl.DataFrame(columns)))
             numbers.append(np.array(starts, np.int64))
             plain -= set(((~flat.str.contains(_PLAIN_CELL)).arg_true() % width).unique())
     if unclosed:
         raise unclosed
-    frame = pl.concat(parts) if parts else pl.DataFrame(schema=schema)
+    frame = pl.concat(parts) if parts else pl.DataFrame(schema=parser.schema)
+    plain &= parser.numeric if parser.decimal_comma else plain
     return Body(frame.get_columns(), np.concatenate(numbers), ragged, frozenset(plain))
-
-
-def _parsed(block: bytes, separator: str, schema: pl.Schema) -> pl.DataFrame | None:
-    # Casting to categorical is quicker than parsing to it.
-    coded = {key: dtype for key, dtype in schema.items() if isinstance(dtype, pl.Categorical)}
-    # An extra line keeps Polars from taking the first bytes for a mark of compression or coding.
-    extra = not block[:1].isalnum() or block.startswith(b"x")
-    text = pl.scan_csv(
-        b"\n" * extra + block,
-        skip_lines=int(extra),
-        has_header=False,
-        separator=separator,
-        quote_char='"' if b'"' in block else None,
-        schema={**schema, **dict.fromkeys(coded, pl.String)},
-    )
-    try:
-        return text.cast(pl.Schema(coded)).collect()
-    except pl.exceptions.ComputeError:
-        return None
-
-
-def _from_cells(flat: pl.Series, schema: pl.Schema) -> pl.DataFrame:
-    columns = {key: flat.gather_every(len(schema), int(key)) for key in schema}
-    for key, dtype in schema.items():
-        if dtype.is_numeric() and not columns[key].str.contains(f"^{PLAIN[dtype]}$").all():
-            raise NotNumbersError
-    return pl.DataFrame({key: column.cast(schema[key]) for key, column in columns.items()})

@@ -49,7 +49,10 @@ class _Block:
         return bits
 
 
-def regular_start(text: bytes, separator: str, width: int) -> Regular:
+def regular_start(
+    text: bytes, separator: str, width: int, *, decimal_comma: bool = False
+) -> Regular:
+    """With `decimal_comma`, a comma does not make a cell untidy."""
     block = _Block(text)
     gaps, quotes, returns, feeds = map(block.at, f'{separator}"\r\n')
     faults, inside = returns & ~_before(feeds), block.nowhere
@@ -74,11 +77,14 @@ def regular_start(text: bytes, separator: str, width: int) -> Regular:
         cells = _count_before(ends, places[places < size])
         return set(np.flatnonzero(np.bincount(cells % width)).tolist())
 
-    flaws = _flaws(block, ends, ends | (returns & ~inside), quotes, separator)
+    commas = block.at(",") if decimal_comma else block.nowhere
+    flaws = _flaws(block, ends, ends | (returns & ~inside), quotes, commas, separator)
     return Regular(size, lines, doubtful, *map(columns, flaws))
 
 
-def _flaws(block: _Block, ends: Bits, breaks: Bits, quotes: Bits, separator: str) -> list[Bits]:
+def _flaws(
+    block: _Block, ends: Bits, breaks: Bits, quotes: Bits, commas: Bits, separator: str
+) -> list[Bits]:
     """Places that may make a cell untidy, and those of leading zeros."""
     starts, lasts = _after(ends, first=1), _before(breaks)
     untidy = block.nowhere if block.text.isascii() else ~block.up_to("\x7f")
@@ -87,7 +93,7 @@ def _flaws(block: _Block, ends: Bits, breaks: Bits, quotes: Bits, separator: str
         starts, lasts = starts | _after(starts & quotes), lasts | _before(lasts & quotes)
     # Up to the comma come every space, the apostrophe and the plus sign; then - . / and the digits.
     low, points = block.up_to(","), block.at(".")
-    marks, figures = low & ~(breaks | quotes), block.up_to("9") & ~low
+    marks, figures = low & ~(breaks | quotes | commas), block.up_to("9") & ~low
     digits = figures & ~points
     grouping = _after(_after(_after(_after(points) & digits) & digits) & digits)
     untidy = untidy | (marks & (starts | lasts | _after(figures)))

@@ -135,3 +135,15 @@ def test_classes_must_be_two_and_one_per_basket():
     for positive, message in [(None, "which value"), ("W", "No row"), ("N", "row 1.*one value")]:
         with pytest.raises(rt.InputError, match=message):
             rt.mine.emerging(sales, positive=positive, **settings)
+
+
+@pytest.mark.parametrize("confidence", [0, 0.6, 1])
+def test_only_rules_past_the_limit_are_refused(monkeypatch, confidence):
+    baskets = [[1, 2, 3, 4, 5], [1, 2, 3, 4], [1, 2, 3], [1, 2, 6], [3, 6]]
+    asked = {"min_count": 1, "min_confidence": confidence, "max_consequent": 3}
+    table = rt.mine.rules(baskets, **asked).table
+    monkeypatch.setattr(rule_splitting, "MAX_RULES", table.height)
+    assert rt.mine.rules(baskets, **asked).table.equals(table)
+    monkeypatch.setattr(rule_splitting, "MAX_RULES", table.height - 1)
+    with pytest.raises(rt.InputError, match="more than"):
+        rt.mine.rules(baskets, **asked)

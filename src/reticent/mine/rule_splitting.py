@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +49,8 @@ class Splitter:
         trie, spelling = Trie(lists), Spelling(self.baskets.labels)
         groups = list(lists.by_length())
         sizes = [0] * len(groups)
+        fewest, most = self._bounds(groups, counts)
+        _require_few(fewest)
 
         def count(matrix: Codes) -> Ints:
             if matrix.shape[1] == 1:
@@ -68,21 +72,38 @@ class Splitter:
             both, left, right = map(np.concatenate, columns[2:])
             return pl.DataFrame(sides).hstack(measures(both, left, right, len(self.baskets)))
 
-        def of_length(index: int) -> pl.DataFrame:
+        def of_length(room: int, index: int) -> pl.DataFrame:
+            """Past so many rules in all, they are only counted."""
             (rows, matrix), splits = groups[index], [_NO_RULES]
             for split in self._splits(matrix, counts[rows], count):
-                splits.append(split)
                 sizes[index] += len(split.both)
-                if sum(sizes) > MAX_RULES:
-                    raise InputError(
-                        f"There are more than {MAX_RULES:,} rules. Ask for a few of the commonest "
-                        "(top), a higher min_count or min_confidence, or a lower max_length."
-                    )
+                _require_few(sum(sizes))
+                if sum(sizes) <= room:
+                    splits.append(split)
             return frame(splits)
 
-        parts = mapped(of_length, range(len(groups)), together=len(lists) > _FEW_ITEMSETS)
+        # A result that may be refused is counted before much memory is taken for it.
+        for room in (MAX_RULES // 10 if most > MAX_RULES else MAX_RULES, MAX_RULES):
+            sizes[:], together = [0] * len(groups), len(lists) > _FEW_ITEMSETS
+            parts = mapped(partial(of_length, room), range(len(groups)), together=together)
+            if sum(sizes) <= room:
+                break
         table = pl.concat(parts or [frame([_NO_RULES])], rechunk=False)
         return table if self.redundant else table.filter(~self._outdone(table))
+
+    def _bounds(self, groups: Sequence[tuple[Ints, Codes]], counts: Ints) -> tuple[int, int]:
+        """The fewest and the most rules that itemsets of each length can give."""
+        fewest = most = 0
+        for rows, matrix in groups:
+            length = matrix.shape[1]
+            ways = sum(comb(length, n) for n in range(1, min(self.max_consequent + 1, length)))
+            most += ways * len(rows)
+            # With single consequents, counting is about as quick as this bound.
+            if ways > length and not self.min_lift and self.allowed.all():
+                # No antecedent is commoner than the set's commonest item.
+                commonest = self.baskets.counts.take(matrix).max(axis=1)
+                fewest += ways * int((counts[rows] / commonest >= self.min_confidence).sum())
+        return fewest, most
 
     def _outdone(self, table: pl.DataFrame) -> Mask:
         left, right = (ItemLists.of(table[side], self.baskets) for side in SIDES)
@@ -115,6 +136,14 @@ class Splitter:
                     lifted = both * len(self.baskets) / (left * right) >= self.min_lift
                     split = _Split(*(column[lifted] for column in split))  # type: ignore[arg-type]
                 yield split
+
+
+def _require_few(rules: int) -> None:
+    if rules > MAX_RULES:
+        raise InputError(
+            f"There are more than {MAX_RULES:,} rules. Ask for a few of the commonest (top), a "
+            "higher min_count or min_confidence, or a lower max_length."
+        )
 
 
 def measures(both: Ints, left: Ints, right: Ints, total: int) -> pl.DataFrame:

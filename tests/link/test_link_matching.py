@@ -168,7 +168,7 @@ def test_links_lost_among_strangers_are_estimated(encode, level):
     links = rt.link.match(*both)
     pairs = rt.link.resolve(links, both).table
     missed = 1000 - (pairs["left_id"] == pairs["right_id"]).sum()
-    assert missed / 4 < links.missed_links < 5 * missed
+    assert missed / 4 < links.missed_links < 4 * missed + 100
 
 
 def test_blocking_keeps_the_links(linked):

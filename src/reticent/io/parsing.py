@@ -13,7 +13,7 @@ from reticent.core.columns import mostly_distinct, text_dtype
 
 _WHOLE = "-?(?:0|[1-9][0-9]{0,14})"
 _DECIMAL = {mark: f"{_WHOLE}(?:[{mark}][0-9]+)?(?:[eE][-+]?[0-9]+)?" for mark in ".,"}
-_SURE_COMMA = re.compile(r",(?![0-9]{3}\b)|\b(0|[0-9]{4,}),")
+_SURE_COMMA = re.compile(r",(?![0-9]{3}(?![0-9]))|\b(0|[0-9]{4,}),")
 _LETTER = re.compile("[A-Za-z]")
 
 

@@ -57,9 +57,10 @@ def prepared(
     kept = np.ones(records.count, np.bool_)
     for variable in set(held) & set(needed):
         kept &= records.present(variable)
-    blocks = [np.zeros((records.count, 0), np.int64), *(coding(records, v) for v in held)]
     empty = Records(0, {variable.name: np.zeros(0, np.int32) for variable in variables})
     owners = [holders[v.name] for v in variables for _ in range(coding(empty, v).shape[1])]
+    _require_room(int(kept.sum()), MAX_JOINT_CELLS // len(owners))
+    blocks = [np.zeros((records.count, 0), np.int64), *(coding(records, v) for v in held)]
     own, listed = np.hstack(blocks)[kept], keys.to_text().filter(kept).to_list()
     return lambda party: align(party, listed, own, owners)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from reticent.core.arrays import Codes, Ints
 from reticent.core.jit import kernel
+from reticent.mine._prefetch import prefetch
 from reticent.mine._sequence_closure import has_room
 from reticent.mine._sequence_index import Index, with_room
 
@@ -44,7 +45,15 @@ def _deliver(
     """Put the ends of every one-step extension in its bucket; return how many steps occur."""
     items, event_starts = index.items, index.event_starts
     found = done = 0
-    for end in ends:
+    for place in range(len(ends)):
+        # Ends lie far apart, so their memory is asked for early, in two stages.
+        far, near = ends[min(place + 16, len(ends) - 1)], ends[min(place + 8, len(ends) - 1)]
+        prefetch(items, far)
+        prefetch(index.owner_at, far)
+        prefetch(index.event_at, far)
+        prefetch(event_starts, index.event_at[near])
+        prefetch(index.starts, index.owner_at[near])
+        end = ends[place]
         owner, event = index.owner_at[end], index.event_at[end]
         later = event_starts[event + 1]
         stop = event_starts[min(event + 1 + goal.reach, index.starts[owner + 1])]

@@ -60,7 +60,9 @@ REFUSALS = {
         Refusal("rt.mine.rules([list(range(17))] * 2, min_count=1, max_consequent=17)"),
     ],
     "MAX_SUBGROUPS": [Refusal("mine subgroups many.csv --target a --top 10001")],
-    "MAX_SUBGROUP_CONDITIONS": [Refusal("mine subgroups many.csv --target a --categorical x")],
+    "MAX_SUBGROUP_CONDITIONS": [
+        Refusal("rt.mine.subgroups(wide(30, 9000), target='c0', categorical=headers(30)[1:])")
+    ],
     "MAX_COVER_CELLS": [
         Refusal("rt.mine.subgroups(wide(3, 500_000, 9000), target='c0', categorical='c1')", "rows")
     ],
@@ -209,8 +211,8 @@ REFUSALS = {
     "MAX_TSNE_ROWS": [Refusal("rt.surprise.conditional_tsne(wide(3, 45000))")],
     "MAX_PIVOT_CELLS": [Refusal("cube many.csv --by a,b --pivot b")],
     "MAX_SCALED_ROWS": [Refusal("rt.explore.mds('many.csv', columns=['x'], metric='manhattan')")],
-    "MAX_DISTANCE_CELLS": [
-        Refusal("rt.explore.index('many.csv').matrix()"),
+    "MAX_DISTANCE_CELLS": [Refusal("rt.explore.index('many.csv').matrix()")],
+    "MAX_RADIUS_HITS": [
         Refusal("rt.explore.search('many.csv', 'many.csv', radius=10**9)"),
     ],
     "MAX_EDIT_LENGTH": [Refusal("rt.explore.distance('a' * 10**7, 'b' * 10**7, metric='edit')")],

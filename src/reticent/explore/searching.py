@@ -13,7 +13,7 @@ from reticent.core.arguments import names, require_number
 from reticent.core.arrays import Floats, Ints
 from reticent.core.columns import Origin
 from reticent.core.errors import InputError
-from reticent.core.limits import MAX_DISTANCE_CELLS, MAX_SEARCH_COLUMNS
+from reticent.core.limits import MAX_DISTANCE_CELLS, MAX_RADIUS_HITS, MAX_SEARCH_COLUMNS
 from reticent.core.table import Table
 from reticent.explore.dimensions import distinct_headers
 from reticent.explore.metrics import Metric, MetricLike, Minkowski, metric_of
@@ -64,7 +64,11 @@ class Index:
         require_number("radius", radius, least=0)
         queries, found, counts, total = self._read(query), [], [np.zeros(0, np.int64)], 0
         for hits, each in self._space.within(queries, float(radius)) if len(queries) else ():
-            _require_room(total := total + len(hits.rows))
+            if (total := total + len(hits.rows)) > MAX_RADIUS_HITS:
+                raise InputError(
+                    f"More than {MAX_RADIUS_HITS:,} rows are that close to the queries. Lower the "
+                    "radius, or ask for fewer at a time."
+                )
             found.append(hits)
             counts.append(each)
         return self._table(Hits.joined(found), np.concatenate(counts))

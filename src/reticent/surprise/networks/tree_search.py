@@ -27,8 +27,13 @@ def trees(graph: Graph, chosen: Ints, beliefs: EdgeBeliefs, depth: int | None) -
     parents = csr_array(graph.adjacency.T, dtype=float)
     away = dijkstra(parents, indices=chosen, unweighted=True)
     farthest = away.max(axis=0)
-    if (least := farthest.min()) > MAX_TREE_DEPTH:
+    if np.isinf(least := farthest.min()):
         raise InputError("No node leads to all of these nodes. Choose nodes that are connected.")
+    if least > MAX_TREE_DEPTH:
+        raise InputError(
+            f"A tree over these nodes would be more than {MAX_TREE_DEPTH} edges deep. Choose nodes "
+            "that are closer."
+        )
     if (depth := int(least) + 1 if depth is None else depth) < least:
         raise InputError(f"These nodes are too far apart. Set max_depth to {least:.0f} or more.")
     roots = np.flatnonzero(farthest <= depth)

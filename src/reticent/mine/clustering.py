@@ -208,10 +208,12 @@ def labels_for(clusters: Clusters, data: TableLike) -> Ints:
 
 def _fitted(estimator: Any, space: Space, points: Floats, scale: bool) -> Clusters:
     with running(estimator):
-        labels = pl.Series("cluster", estimator.fit_predict(points), pl.Int64)
-    sizes = labels.value_counts(name="rows").sort("cluster").cast(pl.Int64)
-    table = sizes.with_columns(share=pl.col("rows") / len(labels))
-    return Clusters(table, labels, estimator, space, points, scale)
+        labels = np.asarray(estimator.fit_predict(points), np.int64)
+    # Not with Polars, whose threads would wait milliseconds for the estimator's to fall idle.
+    sizes = np.bincount(labels - labels.min())
+    numbers, sizes = np.flatnonzero(sizes) + labels.min(), sizes[sizes > 0]
+    table = pl.DataFrame({"cluster": numbers, "rows": sizes, "share": sizes / len(labels)})
+    return Clusters(table, pl.Series("cluster", labels), estimator, space, points, scale)
 
 
 def _means(points: Floats, labels: Ints) -> Floats:

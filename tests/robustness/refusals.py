@@ -61,7 +61,10 @@ REFUSALS = {
     ],
     "MAX_SUBGROUPS": [Refusal("mine subgroups many.csv --target a --top 10001")],
     "MAX_SUBGROUP_CONDITIONS": [
-        Refusal("rt.mine.subgroups(wide(30, 9000), target='c0', categorical=headers(30)[1:])")
+        Refusal(
+            "rt.mine.subgroups(wide(30, 9000), target='c0', categorical=headers(30)[1:])",
+            "too many",
+        )
     ],
     "MAX_COVER_CELLS": [
         Refusal("rt.mine.subgroups(wide(3, 500_000, 9000), target='c0', categorical='c1')", "rows")

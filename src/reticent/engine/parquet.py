@@ -4,13 +4,13 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import unquote
 
 import polars as pl
 
 from reticent.core.errors import InputError
 from reticent.engine.blocks import Blocks
+from reticent.io.drafts import draft_folder
 from reticent.io.source import readable_as
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
@@ -70,8 +70,8 @@ def write_folder(blocks: Blocks, header: pl.DataFrame, folder: Path) -> None:
     """The folder appears whole or not at all."""
     if folder.exists() or not folder.parent.is_dir():
         raise InputError(f"{folder} must be a new name in a folder that exists.")
-    with TemporaryDirectory(dir=folder.parent, prefix=".reticent-") as aside:
-        drafts, whole = Path(aside).resolve(), Path(aside, "whole")
+    with draft_folder(folder.parent) as aside:
+        drafts, whole = aside.resolve(), aside / "whole"
 
         def written(block: pl.DataFrame) -> pl.DataFrame:
             # A task may run twice, even at once. Only the attempt that Spark accepts is kept.

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from reticent.core.errors import InputError
+from reticent.io.drafts import draft_folder
 from reticent.io.faults import MALFORMED
 
 BUSY_SECONDS = 60.0
@@ -49,8 +49,8 @@ class Database:
     def create(self) -> Iterator[sqlite3.Connection]:
         """Make a new file. It appears only with whatever the caller first writes to it."""
         try:
-            with TemporaryDirectory(dir=self.path.parent, prefix=".reticent-") as aside:
-                draft = Database(Path(aside, self.path.name), self.format)
+            with draft_folder(self.path.parent) as aside:
+                draft = Database(aside / self.path.name, self.format)
                 with draft.transaction(create=True) as connection:
                     yield connection
                 placed = self._take_over(draft.path)

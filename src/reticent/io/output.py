@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
 from reticent.core.errors import InputError, listed
+from reticent.io.drafts import draft_folder
 from reticent.io.write import FORMATS, write_table
 
 FIGURE_ENDINGS = (".svg", ".png", ".pdf")
@@ -34,8 +34,8 @@ def drafted(path: Path, *, force: bool, endings: Sequence[str] = FORMATS) -> Ite
     """Yield a file to write, which then takes the place of `path`, for its owner alone to read."""
     check_target(path, force=force, endings=endings)
     try:
-        with TemporaryDirectory(dir=path.parent, prefix=".reticent-") as aside:
-            draft = Path(aside, path.name)
+        with draft_folder(path.parent) as aside:
+            draft = aside / path.name
             yield draft
             draft.chmod(0o600)
             draft.replace(path)

@@ -58,7 +58,7 @@ def identity(out_dir: PathLike) -> Identity:
     """
     made, folder = Identity(), Path(out_dir)
     try:
-        if folder.is_dir() and any(not p.name.startswith(".reticent-") for p in folder.iterdir()):
+        if folder.is_dir() and any(not p.name.startswith(".unfinished-") for p in folder.iterdir()):
             raise InputError(f"{folder} is not empty. Choose a new folder for the identity.")
         folder.mkdir(0o700, parents=True, exist_ok=True)
     except OSError as error:

@@ -158,3 +158,17 @@ def test_a_linear_regression_stops_before_the_sums_of_a_row_that_stands_out(alon
     source = InTheOpen(PEOPLE.with_columns(alone))
     expected = regression.linear_regression(source, target=SUGAR, features=[AGE, WARD, ILL])
     assert found.weights == pytest.approx(expected.weights, abs=1e-6)
+
+
+def test_holders_of_fewer_than_k_rows_do_not_hide_a_row_that_stands_out():
+    few = PEOPLE.head(24).with_columns(age=pl.Series([50] + [0] * 23))
+    settings = job("linear-regression", variables=VARIABLES, target="sugar", columns=["age"])
+    parts = dict(zip(by_rows(few), few.iter_slices(8), strict=True))
+    with pytest.raises(rt.joint.RunError, match="stand out in 'age'"):
+        rt.joint.trial(settings, parts)
+
+
+def test_a_root_that_is_too_small_to_split_opens_no_branches():
+    settings = job("decision-tree", dealer=True, variables=VARIABLES, target="ill", min_count=500)
+    result = rt.joint.trial(settings, by_rows(PEOPLE))
+    assert result.opened["what"].to_list() == ["the count of each class"]

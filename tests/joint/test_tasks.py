@@ -428,3 +428,24 @@ def test_a_sheet_of_a_workbook(tmp_path):
             sheets.add_worksheet(name).write_column(0, 0, ["x", value, value])
     data = dict.fromkeys(["north", "south", "west"], book)
     assert rt.joint.trial(job("sum", columns=["x"]), data, sheet="new").answer == {"x": 42}
+
+
+@pytest.mark.parametrize(
+    ("task", "keys"),
+    [
+        ("linear-regression", {"target": "sugar"}),
+        ("logistic-regression", {"target": "ill", "rounds": 2}),
+    ],
+)
+def test_a_column_that_is_lost_in_its_bounds_stops_a_regression(task, keys):
+    loose = VARIABLES | {"age": {"bounds": [0, 10**7]}}
+    with pytest.raises(rt.joint.RunError, match="sliver of its `bounds`"):
+        over_rows(task, POOLED.head(60), dealer=True, variables=loose, columns=["age"], **keys)
+
+
+def test_a_model_that_has_not_settled_or_has_no_rows_says_so():
+    keys = {"dealer": True, "variables": VARIABLES, "target": "ill", "columns": ["age"]}
+    (warning,) = over_rows("logistic-regression", rounds=1, **keys).warnings
+    assert "had not settled" in warning
+    (warning,) = over_rows("svm", POOLED.with_columns(age=pl.lit(None, int)), **keys).warnings
+    assert "learned nothing" in warning

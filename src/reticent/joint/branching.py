@@ -19,13 +19,17 @@ from reticent.mine.totals.tree import LEAST_GAIN, Level, Split
 _COUNTS_AT_ONCE = 2**16
 
 
-def hidden_level(shares: Shares, asked: ClassCounts, counts: Words, k: int) -> Level:
+def hidden_level(
+    shares: Shares, asked: ClassCounts, counts: Words, k: int, min_count: int
+) -> Level:
     """From shares of the counts that were asked for."""
     party, tables, depth = shares.party, asked.tables(counts), len(asked.paths[0])
     whole = tables[0].sum(axis=1, keepdims=True)
     sizes = shares.open_numbers(whole[:, 0])
     if not depth:
         party.note("the count of each class", sizes.size, sizes, k)
+        if sizes.sum() < min_count:
+            return Level(sizes.astype(np.float64), [None], 0.0)
     # The first choice is not to split, and the earlier of two equal ones wins.
     scores = _disorder(shares, [whole, *tables], sizes.sum(axis=1))
     scores += shares.known(encoded(LEAST_GAIN * np.arange(len(scores)))[:, None])

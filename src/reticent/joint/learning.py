@@ -41,7 +41,11 @@ Learner: TypeAlias = Callable[[Source[Records]], Result]
 
 # Every round takes a share of the budget, so with noise few are best.
 _KMEANS_ROUNDS, _NOISY_KMEANS_ROUNDS = 100, 6
-_NEWTON_ROUNDS, _NOISY_NEWTON_ROUNDS = 25, 4
+_NEWTON_ROUNDS, _NOISY_NEWTON_ROUNDS, _SQUARES_ROUNDS = 25, 4, 8
+_MOVING = (
+    "Warning: some weights had not settled. Either `rounds` is too low, or a column or value "
+    "tells the class without fail, and then the size of its coefficient means nothing."
+)
 
 
 def _over_rows(holding: Holding, used: Sequence[Variable], learn: Learner) -> Play:
@@ -78,7 +82,7 @@ def decision_tree(holding: Holding) -> Play:
         counts, shares = counter(party), Shares(party)
 
         def level(asked: ClassCounts, _: Request[Records]) -> tree.Level:
-            return hidden_level(shares, asked, counts(asked), job.k)
+            return hidden_level(shares, asked, counts(asked), job.k, settings["min_count"])
 
         return Outcome.of(tree.grown(level, **settings))
 
@@ -119,11 +123,14 @@ def _require_no_rare_value(
     def counts(feature: Variable) -> Ints:
         if isinstance(feature, Categorical):
             return np.bincount(own.codes(feature), minlength=len(feature.values))
-        _, alike = np.unique(own.cells[feature.name], return_counts=True)
-        return np.array([min(job.k, own.count - (alike.max() if own.count >= job.k else 0))])
+        cells = own.cells[feature.name]
+        alike = [np.unique(cells, return_counts=True)[1].max() if own.count >= job.k else 0]
+        # Holders of few rows cannot tell the commonest number, so the usual ones are tried too.
+        alike += [(cells == usual).sum() for usual in (feature.low, feature.high, 0)]
+        return (own.count - np.array(alike)).clip(max=job.k)
 
     parts = list(map(counts, features))
-    what = "the count of rows with each value, or with another number than the commonest"
+    what = "the count of rows with each value, or with another number than a usual one"
     totals = add_up(party, np.concatenate(parts), what, protocol=job.protocol)
     party.note(what, len(totals), totals, job.k)
     names = np.repeat([feature.name for feature in features], list(map(len, parts)))
@@ -153,8 +160,19 @@ def _on_shares(
     gather, rounds = newton.examples(holding, target, features), holding.job.rounds
 
     def play(party: Party) -> Outcome:
-        weights, _ = newton.fitted(gather(party), pull, rounds=rounds or _NEWTON_ROUNDS)
-        return Outcome.of(kind.of(target, features, weights))
+        rows = gather(party)
+        hidden, settled = newton.fitted(rows, pull, rounds=rounds or _NEWTON_ROUNDS)
+        # Least squares always has an optimum, so it is slow only if a term hardly varies.
+        if not settled and (
+            pull is newton.squares
+            or not newton.fitted(rows, newton.squares, rounds=_SQUARES_ROUNDS)[1]
+        ):
+            raise RunError(
+                "The weights did not settle: a column fills only a sliver of its `bounds`, or "
+                "nearly repeats others. Narrow its bounds, or leave it out of `columns`."
+            )
+        weights, warnings = newton.opened(hidden)
+        return Outcome.of(kind.of(target, features, weights), warnings if settled else (_MOVING,))
 
     return play
 

@@ -30,6 +30,10 @@ _SETTLED = 1e-7
 _DAMPING = 2.0**-16
 # Losses are compared in units of its inverse, and a rise of less than this is rounding.
 _SLACK = 2.0**-20
+_NO_ROWS = (
+    "Warning: the model has learned nothing. Check that some rows have every value, and that "
+    "holders who split the columns have keys in common."
+)
 
 
 def squares(scores: Reals, targets: Reals) -> tuple[Reals, Reals]:
@@ -89,7 +93,7 @@ class _Point:
     loss: Reals
 
 
-def fitted(rows: Aligned, pull: Pull, *, rounds: int, ridge: float = 0.0) -> tuple[Floats, bool]:
+def fitted(rows: Aligned, pull: Pull, *, rounds: int, ridge: float = 0.0) -> tuple[Reals, bool]:
     """The weights by Newton's method from 0, and whether they have settled.
 
     With a `ridge`, the loss must be the squared slopes, and a step that raises it is halved.
@@ -134,8 +138,14 @@ def fitted(rows: Aligned, pull: Pull, *, rounds: int, ridge: float = 0.0) -> tup
             step = step * 0.5
     assert step is not None
     party.note("whether to go on, or to shorten a step", decisions)
-    party.note("the weights of the model", width)
-    return (here.weights + step).open()[:, 0], settled
+    return here.weights + step, settled
+
+
+def opened(weights: Reals) -> tuple[Floats, tuple[str, ...]]:
+    """The weights, and what to warn of."""
+    weights.shares.party.note("the weights of the model", len(weights.own))
+    values = weights.open()[:, 0]
+    return values, () if values.any() else (_NO_ROWS,)
 
 
 def _below(number: Reals) -> bool:

@@ -23,10 +23,11 @@ class Outcome(NamedTuple):
     answer: dict[str, Any] | None = None
     """What the result file holds, if not the table's rows."""
     model: Result | None = None
+    warnings: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, model: Result) -> "Outcome":
-        return cls(model.table, model=model)
+    def of(cls, model: Result, warnings: tuple[str, ...] = ()) -> "Outcome":
+        return cls(model.table, model=model, warnings=warnings)
 
     @classmethod
     def row(cls, answer: dict[str, Any]) -> "Outcome":

@@ -93,7 +93,7 @@ def _dealing(party: Party) -> Outcome:
 
 
 def _played(job: Job, task: Task, play: Play, party: Party) -> JointResult:
-    table, answer, model = play(party)
+    table, answer, model, warnings = play(party)
     schema = {"what": pl.String, "values": pl.Int64, "small_counts": pl.Int64}
     return JointResult(
         table,
@@ -101,6 +101,6 @@ def _played(job: Job, task: Task, play: Play, party: Party) -> JointResult:
         model,
         guarantee_of(job, task),
         pl.DataFrame(list(map(tuple, party.opened)), schema, orient="row"),
-        warnings_of(job, party.opened),
+        (*warnings, *warnings_of(job, party.opened)),
         f"Job {job.name!r}: {job.task} over {len(job.holders)} parties' data.",
     )

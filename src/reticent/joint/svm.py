@@ -9,7 +9,7 @@ import polars as pl
 from reticent.core.arrays import Floats
 from reticent.core.errors import InputError
 from reticent.joint.job import Job
-from reticent.joint.newton import dense, examples, fitted, squared_hinge
+from reticent.joint.newton import dense, examples, fitted, opened, squared_hinge
 from reticent.joint.party import Party
 from reticent.joint.reading import Holding
 from reticent.joint.results import Outcome, Play
@@ -74,14 +74,16 @@ def svm(holding: Holding) -> Play:
 
     def play(party: Party) -> Outcome:
         rounds = job.rounds or _ROUNDS
-        weights, settled = fitted(gather(party), squared_hinge, rounds=rounds, ridge=0.5 / job.c)
+        hidden, settled = fitted(gather(party), squared_hinge, rounds=rounds, ridge=0.5 / job.c)
         if not settled:
             raise InputError("The SVM did not settle. Raise the job's `rounds`, or lower its `c`.")
+        weights, warnings = opened(hidden)
         if linear:
             table = terms.design.coefficients(weights)
         else:
             names = ["intercept", *(f"wave {at}" for at in range(1, terms.width))]
             table = pl.DataFrame({"term": names, "coefficient": weights})
-        return Outcome.of(SupportVectorMachine(table, target, tuple(features), terms, weights))
+        model = SupportVectorMachine(table, target, tuple(features), terms, weights)
+        return Outcome.of(model, warnings)
 
     return play

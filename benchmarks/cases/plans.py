@@ -1,5 +1,6 @@
 """Cases of plans and `rt.ops`."""
 
+from itertools import count
 from typing import Any
 
 import polars as pl
@@ -7,6 +8,9 @@ import polars as pl
 import reticent as rt
 from benchmarks.cases.case import ONE, QUICK, SLOW, USUAL, Case, given, on, under
 from benchmarks.cases.inputs import NUMBERS, QUASI
+
+_SEEDS = count()
+"""`fold` remembers its last draw, which a timing must not profit from."""
 
 
 def _judge(train: Any, test: Any) -> Any:
@@ -46,7 +50,7 @@ OPS = {
     "segment": on(QUICK, "table", by=["ward"]),
     "for_each": Case(QUICK, lambda d: given(rt.ops.segment(d.table, by=["zip"]), len)),
     "repeat_until": on(QUICK, "table", lambda rows: rows[::2], until=lambda _, rows: len(rows) < 9),
-    "fold": on(QUICK, "table", index=1),
+    "fold": Case(QUICK, lambda d: given(d.table, index=1, seed=next(_SEEDS))),
     "shuffle": on(QUICK, "table", ["ill"]),
     "score": on(QUICK, "table", "cost"),
     "to_table": on(0, "itemsets"),

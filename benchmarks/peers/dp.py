@@ -49,13 +49,18 @@ _WHY_NONE = {
         "histogram naive_bayes decision_tree kmeans linear_regression logistic_regression"
     ),
     "The suite `synthesis` has mbi and dpmm": "synthesize share_synthetic",
-    "No library does this": "itemsets check preview",
+    "Not compared. OpenDP tells a query's accuracy too; neither reads a row": "preview",
+    "No library that we know does this": "itemsets check",
 }
 PEERS: dict[str, Peer | str] = {
     "rt.dp.randomize": Peer(
-        "multi-freq-ldpy", _randomize, note="whose coins are not exact or cryptographic"
+        "multi-freq-ldpy",
+        _randomize,
+        note="a call for each person, with coins that are not exact or cryptographic",
     ),
-    "rt.dp.estimate": Peer("multi-freq-ldpy", _estimate, note="which checks no report"),
+    "rt.dp.estimate": Peer(
+        "multi-freq-ldpy", _estimate, note="a loop in Python that checks no report"
+    ),
     "rt.dp.evaluate_synthetic": Peer("sdmetrics", _quality, note="which compares no triples"),
     **{f"rt.dp.{name}": why for why, names in _WHY_NONE.items() for name in names.split()},
 }

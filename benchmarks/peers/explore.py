@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.fft import rfft
 from scipy.spatial import KDTree
-from scipy.spatial.distance import euclidean
+from scipy.spatial.distance import euclidean, pdist
 from sklearn.manifold import MDS
 from sklearn.neighbors import NearestNeighbors
 
@@ -91,7 +91,13 @@ def _steps(d: Inputs) -> Call:
 
 
 def _scaled(d: Inputs) -> Call:
-    return partial(MDS(2, n_init=1, init="classical_mds").fit_transform, paired(d).to_numpy())
+    rows = paired(d).to_numpy()
+    return lambda: (rows, MDS(2, n_init=1, init="classical_mds").fit_transform(rows))
+
+
+def _as_faithful(ours: Any, theirs: Any) -> bool:
+    wanted, placed = map(pdist, theirs)
+    return ours.stress <= 1.01 * np.linalg.norm(placed - wanted) / np.linalg.norm(wanted)
 
 
 def _scatter(d: Inputs) -> Call:
@@ -116,7 +122,11 @@ _PEERS: dict[str, Peer | str] = {
     "profile": _pandas(
         _described, agree=_same_profile, note="ours also finds numbers and dates in texts"
     ),
-    "suggest_hierarchy": Peer("desbordante", lambda d: partial(_dependencies, d.table.to_pandas())),
+    "suggest_hierarchy": Peer(
+        "desbordante",
+        lambda d: partial(_dependencies, d.table.to_pandas()),
+        note="which also lists what nearly unique columns decide; we leave those out",
+    ),
     "discretize": _pandas(lambda rows: rows.apply(pd.cut, bins=5), "numbers"),
     "sample": _pandas(lambda rows: rows.groupby("ward").sample(frac=0.1, random_state=0)),
     "distance": Peer("scipy", _distance, np.isclose),
@@ -124,7 +134,7 @@ _PEERS: dict[str, Peer | str] = {
     "search": Peer("scikit-learn", _scan, _as_near, note="by brute force, its quickest here"),
     "fourier": Peer("scipy", _waves, _same_waves),
     "wavelet": Peer("PyWavelets", _steps, lambda ours, theirs: np.allclose(ours.table, theirs)),
-    "mds": Peer("scikit-learn", _scaled),
+    "mds": Peer("scikit-learn", _scaled, _as_faithful),
     "plot": Peer(
         "matplotlib",
         _scatter,

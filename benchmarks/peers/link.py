@@ -17,10 +17,13 @@ def _resolve(d: Inputs) -> Callable[[], pl.DataFrame]:
 
 PEERS: dict[str, Peer | str] = {
     "rt.link.new_key": "It is one call of the standard library",
-    **{
-        f"rt.link.{name}": "The suite `link` has its rivals, anonlink and clkhash"
-        for name in ("encode", "match", "deduplicate", "screen")
-    },
+    **dict.fromkeys(
+        ("rt.link.encode", "rt.link.match"), "The suite `link` has its rivals, anonlink and clkhash"
+    ),
+    **dict.fromkeys(
+        ("rt.link.deduplicate", "rt.link.screen"),
+        "Not compared. The suite `link` sets only the search for pairs beside anonlink's",
+    ),
     "rt.link.resolve": Peer(
         "polars",
         _resolve,

@@ -5,6 +5,7 @@ takes longer, except to join by keys that are already sorted.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -78,7 +79,7 @@ def _validated(d: Inputs) -> float:
 
 def _accuracy(d: Inputs) -> Call:
     rows, ill = d.table["age", "a"], d.table["ill"]
-    tree = DecisionTreeClassifier(max_depth=8).fit(rows, ill)
+    tree = DecisionTreeClassifier(max_depth=5).fit(rows, ill)
     return partial(tree.score, rows, ill)
 
 
@@ -91,7 +92,7 @@ def _generated(d: Inputs) -> Call:
 
 
 _NO_WORK = "It only joins or describes steps, and reads no rows"
-_OF_PATTERNS = "No library has operators on mined patterns"
+_OF_PATTERNS = "Not compared. R's arules has such operators; in Python they are written by hand"
 _PLANS: dict[str, Peer | str] = {
     **dict.fromkeys(("source", "col", "operator", "algebra.catalogue"), _NO_WORK),
     "algebra.cross_validated": Peer(
@@ -121,7 +122,7 @@ _OPS: dict[str, Peer | str] = {
             include_header=True, header_name="name", column_names=rows["id"].cast(str)
         )
     ),
-    "for_each": _polars(_each),
+    "for_each": replace(_polars(_each), note="a loop over the groups, as any function needs"),
     "fold": Peer("scikit-learn", lambda d: partial(_fold, d.table)),
     "shuffle": _polars(lambda rows: rows.with_columns(pl.col("ill").shuffle(0)), agree=None),
     "score": _polars(lambda rows: rows["cost"].mean(), agree=np.isclose),
@@ -131,7 +132,7 @@ _OPS: dict[str, Peer | str] = {
     ),
     "nearest": Peer("scipy", _ready(_nearest), _same),
     "contains": Peer("scipy", _ready(lambda d: (_distances(d) == 0).any()), np.equal),
-    "accuracy": Peer("scikit-learn", _accuracy),
+    "accuracy": Peer("scikit-learn", _accuracy, lambda ours, theirs: abs(ours - theirs) < 0.01),
     "agreement": Peer("scikit-learn", _agreement, np.isclose),
     "generate": Peer("scikit-learn", _generated, note="ours also measures each cluster's spread"),
     **dict.fromkeys(

@@ -127,7 +127,7 @@ def _require_no_rare_value(
         alike = [np.unique(cells, return_counts=True)[1].max() if own.count >= job.k else 0]
         # Holders of few rows cannot tell the commonest number, so the usual ones are tried too.
         alike += [(cells == usual).sum() for usual in (feature.low, feature.high, 0)]
-        return (own.count - np.array(alike)).clip(max=job.k)
+        return np.array([min(job.k, own.count - each) for each in alike])
 
     parts = list(map(counts, features))
     what = "the count of rows with each value, or with another number than a usual one"

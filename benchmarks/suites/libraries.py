@@ -1,7 +1,7 @@
 """Every public function beside the library that a user would pick instead, where there is one.
 
 Both sides run warm and in turns, on generated input: the small size of `everything`, and ten times
-its large one. A function is level where it takes at most a tenth, or 5 ms, longer.
+its large one. The two are level within a tenth, and a gap of under 5 ms is not called slower.
 
 Parts: files, steward, risk, perturb, dp, tables, link, joint, mine, explore, surprise, plans.
 
@@ -11,8 +11,10 @@ cannot be have suites of their own.
 
 import statistics
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from functools import partial
 from importlib import import_module, metadata
+from io import StringIO
 
 from benchmarks.cases import AREAS, cases_of
 from benchmarks.cases.case import Case
@@ -21,7 +23,7 @@ from benchmarks.harness.run import BenchmarkError, Run
 from benchmarks.harness.timing import once
 from benchmarks.peers.peer import Peer
 
-_LEVEL_SHARE, _LEVEL_SECONDS = 0.1, 0.005
+_LEVEL_SHARE, _UNNOTICED = 0.1, 0.005
 _SECONDS_OF_REPEATS = 3
 _HEADER = (
     "| function | library | small: ours | theirs | large size | ours | theirs | ratio | verdict |\n"
@@ -40,7 +42,8 @@ def race(name: str, case: Case, peer: Peer, inputs: Inputs, repeats: int) -> tup
     ours: list[float] = []
     theirs: list[float] = []
     while len(ours) < repeats and sum(ours) + sum(theirs) < _SECONDS_OF_REPEATS:
-        mine, other = once(case.call(name, inputs)), once(peer.prepare(inputs))
+        with redirect_stdout(StringIO()):
+            mine, other = once(case.call(name, inputs)), once(peer.prepare(inputs))
         if peer.agree and not ours and not peer.agree(mine.value, other.value):
             raise BenchmarkError(f"{name} and {peer.library} disagree.")
         ours.append(mine.seconds)
@@ -49,9 +52,13 @@ def race(name: str, case: Case, peer: Peer, inputs: Inputs, repeats: int) -> tup
 
 
 def verdict(races: list[tuple[float, float]]) -> str:
-    if any(ours - theirs > max(_LEVEL_SHARE * theirs, _LEVEL_SECONDS) for ours, theirs in races):
-        return "**slower**"
+    """The last race is the largest."""
+    lost = [ours - theirs > max(_LEVEL_SHARE * theirs, _UNNOTICED) for ours, theirs in races]
+    if any(lost):
+        return "**slower**" if lost[-1] else "**slower when small**"
     ours, theirs = races[-1]
+    if ours > (1 + _LEVEL_SHARE) * theirs:
+        return "within 5 ms"
     return "faster" if theirs > (1 + _LEVEL_SHARE) * ours else "level"
 
 

@@ -39,7 +39,8 @@ def test_a_race_stops_where_the_answers_differ(tmp_path):
 
 
 def test_a_function_that_is_slower_at_either_size_is_marked():
-    assert libraries.verdict([(0.02, 0.001), (1, 9)]) == "**slower**"
+    assert libraries.verdict([(0.02, 0.001), (1, 9)]) == "**slower when small**"
+    assert libraries.verdict([(0.003, 0.001)]) == "within 5 ms"
     assert libraries.verdict([(0.001, 0.001), (1.2, 1)]) == "**slower**"
     assert libraries.verdict([(0.002, 0.001), (1.05, 1)]) == "level"
     assert libraries.verdict([(0.002, 0.001), (1, 2)]) == "faster"

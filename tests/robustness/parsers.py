@@ -32,10 +32,18 @@ TEXTS = {
     "tu/T_graph_indicator.txt": "1\n1\n2\n2\n",
     "tu/T_node_labels.txt": "0\n1\n0\n1\n",
     "costs.csv": "id,region,cost\n1,N,5\n2,S,7.5\n3,N,1\n4,S,2\n",
+    "numbers.csv": "A title\n\nx;y;z\n1;2,5;-3\n40;0,25;1e3\n7;8;9\n",
+    "log.csv": "case,activity,time\n1,a,2026-01-31 08:00\n1,b,2026-02-01 09:30\n2,a,2026-03-01\n",
+    "hidden.csv": "ward,sex,value\nA,F,x\nA,M,x\nA,Total,9\nB,F,x\nB,M,x\nB,Total,12\n"
+    "Total,F,10\nTotal,M,11\nTotal,Total,21\n",
+    "condition.txt": "cost not in 10, 50",
+    "findings.toml": '[[findings]]\nmean = "cost"\nby = "region"\n',
+    "pairs.csv": "left,right,score\nt746ea568ea92a475,tfedcba9876543210,0.9\n",
     "trial.toml": 'version = 1\nname = "t"\ntask = "t-test"\ncolumns = ["cost"]\nby = ["region"]\n'
     'k = 2\nmissing = ["?"]\n[variables]\nregion = { values = ["N", "S"] }\n'
     '[parties]\na = ""\nb = ""\nc = ""\n',
 }
+_PART = "parts/share/data/part-00000.parquet"
 
 
 class Parser(NamedTuple):
@@ -84,6 +92,29 @@ def _use_schema():
     Path("new.ledger").unlink(missing_ok=True)
     ledger = rt.dp.Ledger.create("new.ledger", schema="schema.toml", epsilon=1)
     rt.dp.query("visits-1.csv", ledger=ledger, by=["region", "cost"], count=True, epsilon=1)
+
+
+def _query(where=()):
+    rt.dp.query("visits-1.csv", ledger="visits.ledger", where=where, mean="cost", epsilon=0.1)
+
+
+def _use_condition():
+    _query(Path("condition.txt").read_bytes().decode(errors="replace"))
+
+
+def _use_findings():
+    rows = rt.dp.synthesize(
+        "visits-1.csv", ledger="visits.ledger", columns=["cost", "region"], epsilon=0.1
+    )
+    rt.dp.evaluate_synthetic("visits-1.csv", synthetic=rows, findings="findings.toml")
+
+
+def _use_stream():
+    rt.risk.assess(rt.engine.scan("costs.csv"), quasi=["region", "cost"], person="id")
+
+
+def _resolve():
+    rt.link.resolve("pairs.csv", "encoded-exact")
 
 
 def _use_policy():
@@ -144,6 +175,17 @@ PARSERS = {
         toml_of,
     ),
     "table": Parser("costs.csv", lambda: load("costs.csv")),
+    "table of numbers": Parser("numbers.csv", lambda: rt.read_frame("numbers.csv")),
+    "table in blocks": Parser("costs.csv", _use_stream, examples=20),
+    "table by a schema": Parser("visits-1.csv", _query, examples=20),
+    "packed table": Parser("costs.csv.gz", lambda: load("costs.csv.gz")),
+    "parquet": Parser(_PART, lambda: load(_PART)),
+    "event log": Parser("log.csv", lambda: rt.mine.process("log.csv"), examples=20),
+    "hidden cells": Parser("hidden.csv", lambda: rt.tables.audit("hidden.csv"), examples=20),
+    "condition": Parser("condition.txt", _use_condition, examples=20),
+    "findings": Parser("findings.toml", _use_findings, toml_of, 10),
+    "pairs": Parser("pairs.csv", _resolve, examples=20),
+    "tokens": Parser("encoded-exact/internal/tokens.csv", _resolve, examples=20),
     "workbook": Parser(
         "tables/share/table.xlsx", lambda: load("tables/share/table.xlsx"), _members
     ),
@@ -170,22 +212,28 @@ PARSERS = {
         f"manifest of {name}": Parser(
             f"{name}/internal/manifest.json", _verifying(name), json_of, 20
         )
-        for name in ("release", "parts", "tables", "rounded", "plan", "synthetic")
+        for name in ("release", "parts", "tables", "rounded", "plan", "synthetic", "sealed")
     },
     **{
         f"claim of {name}": Parser(
             f"{name}/share/README.html", _verifying(f"{name}/share"), _claims, 20
         )
-        for name in ("release", "parts", "plan", "synthetic")
+        for name in ("release", "parts", "plan", "synthetic", "sealed")
     },
     **{
         name: Parser(f"release/internal/{name}", _use_series, examples=15)
         for name in ("pseudonyms.csv", "shifts.parquet", "history-1-data.parquet")
     },
     "earlier manifest": Parser("release/internal/manifest.json", _continue_series, json_of, 10),
-    "contributions": Parser(
-        "tables/internal/contributions.parquet", _verifying("tables"), examples=15
-    ),
+    **{
+        file: Parser(file, _verifying(file.partition("/")[0]), examples=15)
+        for file in (
+            *("sealed/share/data.csv", "sealed/internal/people-data.parquet"),
+            *("synthetic/share/data.csv", _PART, "parts/share/data.sha256"),
+            *("tables/share/table.csv", "tables/internal/contributions.parquet"),
+            "tables/internal/witnesses.parquet",
+        )
+    },
     "ledger": Parser(
         "visits.ledger", lambda: rt.dp.Ledger.open("visits.ledger").statement(), _records
     ),

@@ -1,5 +1,6 @@
 """Whatever a file or a message holds, only our own errors come out, and nothing hangs."""
 
+import gzip
 import signal
 import sqlite3
 from contextlib import closing, contextmanager, suppress
@@ -37,6 +38,7 @@ def files(stored):
     for name, text in TEXTS.items():
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(text)
+    Path("costs.csv.gz").write_bytes(gzip.compress(TEXTS["costs.csv"].encode(), mtime=0))
 
 
 @pytest.mark.usefixtures("files")

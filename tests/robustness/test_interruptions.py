@@ -17,9 +17,10 @@ from xml.etree import ElementTree
 
 import polars as pl
 import pytest
+from matplotlib.image import imread
 
 import reticent as rt
-from reticent.cli.app import COMMANDS
+from reticent.cli.reference import commands
 from tests.robustness.places import STORED
 
 # `@` is the folder of stored files. Those under _KEPT are copied to the working folder.
@@ -38,15 +39,19 @@ WRITERS = {
     "synthesize": f"synthesize {_VISITS} --ledger visits.ledger --epsilon 1 --delta 1e-9 -o out",
     "audit create": f"audit create new.audit --data {_VISITS} --sum cost --public job --person id",
     "audit sum": "audit sum cost.audit --where job=nurse",
+    "audit tables": "audit tables @/tables/share/table.csv --amounts -o intervals.csv",
     "link key": "link key -o new.key",
     "link encode": "link encode @/names.csv --key @/test.key --id id --fields name -o out",
-    "link deduplicate": "link deduplicate @/encoded-exact -o pairs.parquet",
+    "link deduplicate": "link deduplicate @/encoded-record -o pairs.parquet --figure scores.png",
     "joint identity": "joint identity -o east",
     "joint result": "rt.joint.trial({'name': 'n', 'task': 'sum', 'columns': ['cost'], 'parties': "
     f"dict.fromkeys('abc', '')}}, dict.fromkeys('abc', '{_VISITS}')).save('result.json')",
     "mine": "mine itemsets @/baskets.txt --min-count 2 -o itemsets.xlsx",
-    "mine process": f"mine process {_VISITS} --case region --activity job --time day -o steps.csv",
-    "surprise": "surprise tiles @/baskets.txt --top 1 -o tiles.csv.gz",
+    "mine process": f"mine process {_VISITS} --case region --activity job --time day -o steps.csv"
+    " --figure steps.svg",
+    "surprise": "surprise tiles @/baskets.txt --top 1 -o tiles.csv.gz --save-beliefs seen.json",
+    "hide": "rt.hide('@/baskets.txt', itemsets=[['tea', 'ham']], min_count=2, "
+    "one_row_per_person=True).share('out', accept='The baskets are made up.')",
     "cube": f"cube {_VISITS} --by region,job --sum cost -o names.csv --force",
     "summarize": f"summarize {_VISITS} --columns region,job -o summary.json",
     "plot": f"plot histogram {_VISITS} --columns age -o age.svg",
@@ -65,8 +70,23 @@ _KEPT = {
 
 
 def test_no_command_is_left_out():
-    only_print = {"compare", "verify", "policy"}
-    assert {name.split()[0] for name in WRITERS} >= set(COMMANDS) - only_print
+    only_print = {"compare", "verify", "policy", "budget show", "budget check", "audit history"}
+    only_print |= {"joint relay"}
+    # Each of these writes through the same code as the writer that it names.
+    alike = {
+        **dict.fromkeys(["mine rules", "mine sequences", "mine subgroups"], "mine"),
+        **dict.fromkeys(["surprise communities", "surprise subgroups"], "surprise"),
+        **dict.fromkeys(["link match", "link screen", "link resolve"], "link deduplicate"),
+        **dict.fromkeys(["joint run", "joint trial"], "joint result"),
+    }
+    assert set(alike.values()) <= WRITERS.keys()
+    covered = (*WRITERS.values(), *only_print, *alike)
+    typed = [p.removeprefix("reticent ") for p, app in commands().items() if app.default_command]
+    assert [
+        name
+        for name in typed
+        if name.split()[0] not in only_print and not any(c.startswith(name) for c in covered)
+    ] == []
 
 
 @pytest.mark.parametrize("name", WRITERS)
@@ -169,6 +189,8 @@ class _Soundness:
             rt.link.Key.read(path)
         elif path.suffix == ".svg":
             ElementTree.parse(path)
+        elif path.suffix == ".png":
+            assert imread(path).size
         elif path.name == "answer.csv":
             assert pl.read_csv(path).drop_nulls().shape == pl.read_csv(whole).shape
         else:

@@ -9,6 +9,8 @@ import polars as pl
 import pytest
 
 import reticent as rt
+from reticent.handover.manifest import read_manifest, sealed
+from reticent.handover.public_claim import stored_claim
 
 pytestmark = pytest.mark.usefixtures("stored")
 
@@ -22,6 +24,7 @@ def test_no_file_names_a_place_on_a_machine(stored):
     ("folder", "finding"),
     [
         ("release", "t = 0.6 on 'illness'"),
+        ("sealed", "k = 5, counted in people"),
         ("parts", "k = 5, counted in people, over 96 rows"),
         ("tables", "(2 of 15) keeps its interval"),
         ("rounded", "table.xlsx says the same"),
@@ -34,6 +37,14 @@ def test_no_file_names_a_place_on_a_machine(stored):
 def test_folders_verify(folder, finding):
     assert finding in rt.verify(folder).summary()
     assert "No file in share/ was changed" in rt.verify(f"{folder}/share").summary()
+
+
+def test_a_stored_seal_still_fits_and_shows_damage():
+    internal = Path("sealed/internal")
+    manifest, claim = read_manifest(internal), stored_claim(Path("sealed/share/README.html"))
+    assert (sealed(manifest, internal), sealed(claim)) == (manifest, claim)
+    (internal / "labels.parquet").write_bytes(b"")
+    assert sealed(manifest, internal) != manifest
 
 
 def test_a_series_goes_on_with_the_same_pseudonyms_and_shifts(reticent):
@@ -159,10 +170,14 @@ def test_beliefs_about_a_graph():
     assert beliefs.information(graph.subgraph(range(3, 9))) == pytest.approx(1.65996, abs=1e-4)
 
 
-@pytest.mark.parametrize("kind", ["graph", "matrix", "values"])
+@pytest.mark.parametrize(
+    "kind",
+    ["graph", "matrix", "values", "subgroups", "cells", "counts", "edges", "relations", "series"],
+)
 def test_beliefs_know_their_pattern(kind):
+    """These files name classes and fields, so to rename one is to change the format."""
     beliefs = rt.surprise.Beliefs.read(f"beliefs-{kind}.json")
-    (pattern,) = beliefs.known
+    pattern = beliefs.known[-1]
     assert beliefs.information(pattern) < 2
     beliefs.sample(seed=1)
     beliefs.update(pattern).save("again.json")

@@ -1,6 +1,7 @@
 """Lists with one edge a row, as text."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -43,10 +44,9 @@ def _regular_cells(file: Path) -> pl.DataFrame | None:
     line = marks[: marks.index(b"\n") + 1]
     if not _SHAPE.fullmatch(line) or marks != line * (count := len(marks) // len(line)):
         return None
-    # The extra line keeps Polars from taking the first bytes for a compression mark.
+    # Polars drops this mark, and so takes no node for one of compression or coding.
     cells = pl.read_csv(
-        b"\n" + body,
-        skip_lines=1,
+        BOM_UTF8 + body,
         has_header=False,
         separator=chr(line[0]),
         schema=dict.fromkeys(_NAMES[: len(line)], pl.String),

@@ -4,6 +4,7 @@ Numbers are parsed at once only where the detour through text would give the sam
 """
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Collection, Mapping
 from typing import Self
 
@@ -85,11 +86,10 @@ class Parser:
         )
 
     def _scan(self, block: bytes, schema: dict[str, pl.DataType]) -> pl.LazyFrame:
-        # An extra line keeps Polars from taking the start for a mark of compression or coding.
+        # Polars drops this mark, and so takes no cell for one of compression or coding.
         extra = not block[:1].isalnum() or block.startswith(b"x")
         return pl.scan_csv(
-            b"\n" * extra + block,
-            skip_lines=int(extra),
+            BOM_UTF8 * extra + block,
             has_header=False,
             separator=self.separator,
             quote_char='"' if b'"' in block else None,

@@ -282,3 +282,26 @@ def test_a_classifier_undoes_randomized_answers(big):
     answers = rt.perturb.randomized_response(big, columns="kind", truth=0.4, keep="flag", **ONE)
     model = rt.perturb.classifier(answers, target="flag")
     assert model.predict({"kind": ["a", "b", "new", None]}).to_list() == ["yes", "no", "yes", "yes"]
+
+
+def test_a_sampled_attack_says_so_and_is_not_misled_by_the_order_of_rows():
+    # Every second value lies far from all others, and can be read back.
+    rows = np.arange(30_000)
+    data = {"x": np.where(rows % 2, 1e3 * rows, rows / 1e6)}
+    noisy = rt.perturb.noise(data, columns=["x"], sd=1, one_row_per_person=True)
+    found = {attack.name: attack for attack in noisy.attacks}
+    assert found["nearest value"].value == pytest.approx(0.5, abs=0.02)
+    for name in ("nearest value", "known samples", "spectral filtering"):
+        assert "20,000 rows, drawn from 30,000" in found[name].finding
+
+
+def test_close_levels_of_noise_are_measured_as_the_lowest():
+    data = pl.DataFrame({"x": np.arange(400.0)})
+    asked = {"columns": ["x"], "levels": "own", "one_row_per_person": True}
+    mixed, lowest = (
+        next(a for a in rt.perturb.personal_noise(d, **asked).attacks if a.name == "privacy loss")
+        for d in (data.with_columns(own=pl.Series([0.52, 0.56] * 200)), data.with_columns(own=0.52))
+    )
+    assert mixed.value == pytest.approx(lowest.value)
+    assert "counted as the lowest" in mixed.finding
+    assert "counted as the lowest" not in lowest.finding

@@ -21,9 +21,10 @@ from reticent.risk.randomizers import Noise, Transition
 from reticent.risk.record_linkage import distance_linkage
 
 _SAMPLE = 20_000
-_INTERVALS = 100
+_INTERVALS = 1000
 _KNOWN = 200
 _MOST_PREFERENCES = 20
+_MERGED = " Levels within a tenth of each other were counted as the lowest of them."
 _MEASURES = ("interval privacy", "amplification", "Shapley value")
 
 
@@ -110,13 +111,13 @@ class Trial:
         for name in self.columns:
             every, shown = numbers_in(self.source, name), numbers_in(self.released, name)
             present = np.flatnonzero(~np.isnan(every))
-            tried = present[:: 1 + len(present) // _SAMPLE]
+            tried = present[some_rows(len(present), _SAMPLE)]
             possible, true, shown = np.unique(every[present]), every[tried], shown[tried]
             guesses = possible[np.searchsorted((possible[1:] + possible[:-1]) / 2, shown)]
             share = float((guesses == true).mean())
             finding = (
                 f"A reader who knows which values occur, and takes the nearest, gets "
-                f"{percent(share)} exactly right."
+                f"{percent(share)} exactly right.{_sample_note(len(present))}"
             )
             yield Attack("nearest value", share, finding, name)
 
@@ -127,7 +128,8 @@ class Trial:
         hidden = [name for name in self.columns if numbers_or_none(before, name) is not None]
         if hidden and usable and (known := min(known, len(before) // 2)):
             found = known_sample_attack(before.frame[hidden], after.frame[usable], known=known)
-            yield Attack("known samples", found.recovered, found.summary())
+            finding = found.summary() + _sample_note(len(self.rows))
+            yield Attack("known samples", found.recovered, finding)
 
     def on_numbers(self) -> list[Attack]:
         return self._with_linkage(self.known_samples(), self.errors(), self.unchanged())
@@ -135,7 +137,8 @@ class Trial:
     def filtering(self, noises: Mapping[str, Noise]) -> Iterator[Attack]:
         before, after = (table.frame[list(noises)] for table in self._sampled)
         filtered = spectral_filter(before, after, sd=[each.overall_sd for each in noises.values()])
-        yield Attack("spectral filtering", filtered.noise_removed, filtered.summary())
+        finding = filtered.summary() + _sample_note(len(self.rows))
+        yield Attack("spectral filtering", filtered.noise_removed, finding)
 
     def on_noise(self, noises: Mapping[str, Noise]) -> Iterator[Attack]:
         yield from self._with_linkage(
@@ -143,14 +146,16 @@ class Trial:
         )
 
     def _measures(self, noises: Mapping[str, Noise]) -> Iterator[Attack]:
-        for name, noise in zip(noises, map(_with_few_levels, noises.values()), strict=True):
+        for name, added in noises.items():
+            noise = _with_few_levels(added)
+            note = _MERGED if len(noise.levels) < len(added.levels) else ""
             true, shown = numbers_in(self.source, name), numbers_in(self.released, name)
             shown = np.sort(shown[~np.isnan(shown)])
             seen = shown[np.linspace(0, len(shown) - 1, _INTERVALS).astype(np.int64)]
             span = interval_privacy(seen, noise=noise, bounds=(np.nanmin(true), np.nanmax(true)))
-            yield Attack("interval privacy", span.nominal, span.summary(), name)
+            yield Attack("interval privacy", span.nominal, span.summary() + note, name)
             entropy = entropy_privacy(true, noise=noise)
-            yield Attack("privacy loss", entropy.loss, entropy.summary(), name)
+            yield Attack("privacy loss", entropy.loss, entropy.summary() + note, name)
 
     def on_answers(self, transitions: Mapping[str, Transition]) -> Iterator[Attack]:
         yield from self._with_linkage(self.unchanged(), self._breaches(transitions))
@@ -169,11 +174,14 @@ class Trial:
                 yield Attack("Shapley value", highest, worth.summary(), name)
 
 
+def _sample_note(rows: int) -> str:
+    return f" Tried on {_SAMPLE:,} rows, drawn from {rows:,}." if rows > _SAMPLE else ""
+
+
 def _with_few_levels(noise: Noise) -> Noise:
-    """Levels within a fifth of each other count as one of their variance, which measures alike."""
-    levels, shares = np.array(noise.levels).T
+    """Close levels as one, which is quicker to measure. The lowest errs towards more risk."""
+    levels, shares = np.array(sorted(noise.levels)).T
     with np.errstate(divide="ignore"):
-        bands = np.unique(np.floor(np.log(levels) / np.log(1.2)), return_inverse=True)[1]
-    merged = np.bincount(bands, shares)
-    typical = np.sqrt(np.bincount(bands, shares * levels**2) / merged)
-    return replace(noise, levels=tuple(zip(typical.tolist(), merged.tolist(), strict=True)))
+        firsts = np.unique(np.floor(np.log(levels) / np.log(1.1)), return_index=True)[1]
+    merged = zip(levels[firsts].tolist(), np.add.reduceat(shares, firsts).tolist(), strict=True)
+    return replace(noise, levels=tuple(merged))

@@ -118,3 +118,15 @@ def test_columns_of_any_type_encode_as_their_text(height):
         assert column.to_text().equals(as_text(cells))
         assert column.values.equals(as_text(cells).unique().sort(nulls_last=True))
         assert np.array_equal(column.codes, encode(cells).codes)
+
+
+@pytest.mark.parametrize("cell", ["\ufeffa", "x^a", "(a"])
+def test_a_cell_that_starts_like_a_mark_reads_the_same_in_every_row(tmp_path, cell):
+    (path := tmp_path / "t.csv").write_text("ward,age\n" + f"{cell},1\n" * 3, "utf-8")
+    assert load(path).frame["ward"].to_list() == [cell] * 3
+
+
+@pytest.mark.parametrize("least", [-3, 0, 70_000, 2**40, 2**63 - 3])
+def test_close_whole_numbers_of_any_size_keep_their_spelling(least):
+    cells = pl.Series("n", [least + 2, None, least, least + 2])
+    assert encode(cells).to_text().equals(as_text(cells))

@@ -189,10 +189,20 @@ def _distinct(cells: pl.Series) -> tuple[Callable[[Codes], Codes], pl.Series]:
 
 def _numbered(cells: pl.Series) -> tuple[np.ndarray, int] | None:
     """A small number for each cell, the same for equal ones, if its type has one; and a bound."""
-    if not (whole := cells.to_physical()).dtype.is_integer() or not whole.count():
+    if not (span := narrow_range(whole := cells.to_physical(), 2**16)):
         return None
-    least, most = cast("tuple[int, int]", (whole.min(), whole.max()))
-    if most - least > max(len(cells), 2**16) or max(-least, most) >= 2**31:
+    whole = whole.cast(pl.Int64) - span.start if span.start else whole
+    return _physical(whole.cast(pl.UInt32), len(span)), len(span) + 1
+
+
+def narrow_range(cells: pl.Series, spare: int = 0) -> range | None:
+    """The range of a column of whole numbers, if it is within `spare` or the number of cells.
+
+    It starts at 0 where that is as near, so that the cells need no shifting.
+    """
+    if not cells.dtype.is_integer() or not cells.count():
         return None
-    least, whole = (0, whole) if 0 <= least <= 2**16 else (least, whole.cast(pl.Int64) - least)
-    return _physical(whole.cast(pl.UInt32), most - least + 1), most - least + 2
+    least, most = cast("tuple[int, int]", (cells.min(), cells.max()))
+    if most - least >= (room := max(len(cells), spare)) or max(-least, most) >= 2**62:
+        return None
+    return range(0 if 0 <= least <= room else least, most + 1)

@@ -5,7 +5,7 @@ import polars as pl
 
 from reticent.core.arrays import Codes
 from reticent.core.blocks import in_blocks
-from reticent.core.columns import categorized
+from reticent.core.columns import categorized, narrow_range
 from reticent.core.text import as_text, folded
 from reticent.core.unit import key_spelling
 
@@ -50,22 +50,6 @@ def distinct_texts(cells: pl.Series) -> tuple[np.ndarray, pl.Series]:
         return whole.fill_null(len(span)).to_numpy(), texts.extend_constant(None, 1)
     rows, texts = categorized(cells)
     return rows, as_text(texts)
-
-
-def narrow_range(cells: pl.Series) -> range | None:
-    """The range of a column of whole numbers, if it has no more values than there are cells."""
-    if not cells.dtype.is_integer():
-        return None
-    least, most = (
-        cells.to_frame("cells").select(least=pl.first().min(), most=pl.first().max()).row(0)
-    )
-    if not (isinstance(least, int) and isinstance(most, int)) or max(-least, most) >= 2**62:
-        return None
-    return (
-        range(0 if 0 <= least <= len(cells) else least, most + 1)
-        if most - least < len(cells)
-        else None
-    )
 
 
 def spread(codes: Codes, rows: np.ndarray) -> Codes:

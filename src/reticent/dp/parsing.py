@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from reticent.core.arrays import Codes, Floats
-from reticent.core.columns import factorize
-from reticent.core.labels import MISSING, distinct_texts, narrow_range, spread
+from reticent.core.columns import factorize, narrow_range
+from reticent.core.labels import MISSING, distinct_texts, spread
 from reticent.core.unit import key_spelling
 from reticent.dp.columns import Bounded
 from reticent.dp.schema import ISO_DATE

@@ -94,7 +94,7 @@ class Scan(Result):
 
 def scan(
     data: TableLike,
-    recipe_path: str | PathLike[str] | None = None,
+    path: str | PathLike[str] | None = None,
     *,
     person: str | None = None,
     one_row_per_person: bool = False,
@@ -107,17 +107,17 @@ def scan(
 
     Args:
         data: A file or a data frame.
-        recipe_path: Where to write the recipe. It is in the result's `recipe` either way.
+        path: Where to write the recipe. It is in the result's `recipe` either way.
         person: The column that says who a row is about. By default it is looked for.
         one_row_per_person: State that nobody has two rows, so that no such column is looked for.
         k: The standard that the recipe is to meet.
         missing: Codes that mean no value, besides those that the scan finds.
         sheet: The sheet of a workbook to read.
-        force: Replace a file at `recipe_path`.
+        force: Replace a file at `path`.
     """
     standard = Standard(k=k)
     source = existing_file(data) if isinstance(data, str | PathLike) else None
-    target = None if recipe_path is None else Path(recipe_path)
+    target = None if path is None else Path(path)
     if target:
         check_target(target, force=force, inputs=[source] if source else [], endings=_ANY_NAME)
     table, codes = _read(data, list(names(missing)), sheet, names(person))

@@ -9,14 +9,17 @@ from benchmarks.peers.peer import Peer
 
 # By default pandas may miss the last digit of a decimal.
 _SHORT = {pl.Float64: pl.Float32}
-_GUARDS = "we also look for short rows, stray quotes, titles, totals and leading zeros"
+_GUARDS = (
+    "though plain Polars, which we build on, is quicker than we are; we also look for short rows, "
+    "stray quotes, titles, totals and leading zeros"
+)
 
 PEERS: dict[str, Peer | str] = {
     "rt.load": Peer(
         "pandas",
         lambda d: partial(pd.read_csv, d.csv, dtype=str, keep_default_na=False),
         agree=lambda ours, theirs: ours.frame.cast(pl.String).equals(pl.from_pandas(theirs)),
-        note=f"as text; {_GUARDS}",
+        note=f"as text, {_GUARDS}",
     ),
     "rt.read_frame": Peer(
         "pandas",

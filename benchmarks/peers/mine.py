@@ -167,7 +167,8 @@ _PEERS: dict[str, Peer | str] = {
     **dict.fromkeys(("itemsets", "rules"), "The suite `itemsets` has its rival"),
     "sequences": "The suite `sequences` has its rival",
     "subgroups": "The suite `subgroups` has its rival",
-    **dict.fromkeys(("emerging", "motifs"), "No library does this"),
+    "emerging": "Not compared; users would mine each class's itemsets and join them",
+    "motifs": "Not compared; finders such as MEME fit weight matrices, which is other work",
     "subgraphs": Peer(
         "fast-gspan",
         _subgraphs,

@@ -17,7 +17,7 @@ from benchmarks.cases.inputs import WARDS, Inputs
 from benchmarks.peers.peer import Peer
 
 _SDCMICRO = "The suite `perturbation` has its rival"
-_NONE = "No library does this"
+_NONE = "We know of no library that does this"
 _BARE = "which neither shuffles the rows nor attacks them"
 _EPSILON = math.log(1 + 0.6 * len(WARDS) / 0.4)
 """Keeps an answer as often as `truth=0.6` does."""
@@ -53,6 +53,17 @@ def _project(d: Inputs) -> Callable[[], Any]:
     )
 
 
+def _personal_noise(d: Inputs) -> np.ndarray:
+    true, levels = d.numbers.to_numpy(), d.table["age"].to_numpy() / 100
+    return true + d.random.normal(size=true.shape) * true.std(axis=0) * levels[:, None]
+
+
+def _swap(d: Inputs) -> pl.Series:
+    rows, chosen = np.arange(d.size), d.random.choice(d.size, int(0.3 * d.size), replace=False)
+    rows[chosen] = np.roll(chosen, 1)
+    return d.table["ward"].gather(rows)
+
+
 def _plain(library: str, work: Callable[[Inputs], Any]) -> Peer:
     """Users write these in a line."""
     return Peer(library, lambda d: partial(work, d), note=_BARE)
@@ -79,8 +90,8 @@ PEERS = under(
             agree=lambda ours, theirs: np.allclose(ours.table["count"], theirs, atol=10),
             ours=Case(USUAL, lambda d: given(_answers(d), columns=["ward"])),
         ),
-        **dict.fromkeys(
-            ["personal_noise", "swap", "distribution", "classifier", "itemsets"], _NONE
-        ),
+        "personal_noise": _plain("numpy", _personal_noise),
+        "swap": _plain("numpy", _swap),
+        **dict.fromkeys(["distribution", "classifier", "itemsets"], _NONE),
     },
 )

@@ -48,7 +48,7 @@ def _on_numbers(job: Callable[[Inputs], float]) -> Callable[[Inputs], Any]:
     return lambda d: partial(job, d)
 
 
-_NONE = "No library does this"
+_NONE = "We know of no library that does this"
 
 PEERS: dict[str, Peer | str] = {
     f"rt.risk.{name}": peer
@@ -66,6 +66,7 @@ PEERS: dict[str, Peer | str] = {
             "scipy",
             _on_numbers(_information),
             agree=lambda ours, theirs: math.isclose(ours.information, theirs, abs_tol=0.2),
+            note="which uses every value; we use a sample of 20,000",
         ),
         "interval_privacy": Peer(
             "scipy", lambda _: partial(stats.uniform.interval, 0.95, 1.1 - 0.25, 0.5)
@@ -76,7 +77,7 @@ PEERS: dict[str, Peer | str] = {
             agree=lambda ours, theirs: ours.recovered >= theirs - 0.02,
             note="one regression; we try the map in both directions",
         ),
-        "shapley_values": "No library solves this game exactly for thousands of players",
+        "shapley_values": "Libraries of power indices solve another game, the weighted vote",
         "spectral_filter": Peer(
             "scikit-learn",
             _on_numbers(_components),

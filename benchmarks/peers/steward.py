@@ -28,7 +28,7 @@ PEERS = under(
         ),
         **dict.fromkeys(
             ["compare", "condense", "condense_stream", "hide", "check_patterns"],
-            "No Python library does this",
+            "We know of no Python library that does this",
         ),
     },
 )

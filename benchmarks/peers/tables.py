@@ -22,8 +22,11 @@ PEERS = under(
         "tabulate": "The suite `tables` has its rival",
         "round_table": Peer("ctrlround", _round, note="which has no rule for people and no check"),
         **dict.fromkeys(
-            ["audit", "cell_bounds", "breach_test", "safe_marginals", "swap"],
-            "No Python library does this",
+            ["audit", "cell_bounds"], "Not compared; a linear program for each bound would do it"
+        ),
+        **dict.fromkeys(
+            ["breach_test", "safe_marginals", "swap"],
+            "We know of no Python library that does this",
         ),
     },
 )

@@ -17,6 +17,7 @@ from reticent.cli.options import (
     Repeated,
     Sheet,
 )
+from reticent.cli.patterns_output import show
 from reticent.cli.table_options import (
     Dominance,
     Hierarchies,
@@ -113,7 +114,7 @@ def tables(
     )
     if output:
         save_table(result.table, output, force=force)
-    print(result)
+    show(result.summary(), result.table)
     if not result.safe:
         raise rt.PrivacyError("The tables are unsafe. Do not publish them.")
 

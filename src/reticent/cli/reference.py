@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterator
 from dataclasses import MISSING, fields, is_dataclass
+from functools import cached_property
 from itertools import groupby
 from types import ModuleType
 from typing import Any
@@ -16,6 +17,7 @@ from reticent.core.result import Result
 _INTRODUCTION = """# Reference
 
 Every command, function and class. `reticent COMMAND --help` and Python's `help` say more.
+`**reading` stands for the keywords of `rt.mine.read_baskets`.
 This page is the output of `python -m reticent.cli.reference`.
 """
 
@@ -74,8 +76,15 @@ def _signature(function: Any, *, skip: int = 0) -> str:
 def _has_plain_defaults(made: type) -> bool:
     """Whether a class has a constructor of ours whose signature can be printed."""
     if is_dataclass(made):
-        return all(field.default_factory is MISSING for field in fields(made))
+        return all(
+            f.default_factory is MISSING and f.name[0] != "_" for f in fields(made) if f.init
+        )
     return inspect.isfunction(vars(made).get("__init__"))
+
+
+def _properties(made: type) -> list[str]:
+    found = inspect.getmembers(made, lambda member: isinstance(member, property | cached_property))
+    return [name for name, _ in found if name[0] != "_"]
 
 
 def _entry(name: str, value: Any) -> str:
@@ -87,6 +96,7 @@ def _entry(name: str, value: Any) -> str:
         return f"- `{name}{_signature(value)}{gives}`: {said}"
     if issubclass(value, Result) and is_dataclass(value):
         held = [field.name for field in fields(value) if field.repr and field.name[0] != "_"]
+        held += _properties(value)
         head = f"`{name}`, a result with {', '.join(f'`{each}`' for each in held)}"
     elif _has_plain_defaults(value):
         head = f"`{name}{_signature(value)}`"

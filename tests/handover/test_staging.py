@@ -6,6 +6,7 @@ import pytest
 
 from reticent import InputError
 from reticent.handover.staging import staged
+from reticent.io.drafts import _LOCK
 
 
 def test_an_error_leaves_nothing(tmp_path):
@@ -41,6 +42,7 @@ with staged(pathlib.Path(sys.argv[1]), force=True):
     pass
 """
     (users := tmp_path / ".unfinished-novel" / "draft").mkdir(parents=True)
+    (users.parent / "lock").touch()
     with staged(tmp_path, force=True) as stage:
         (stage.share / "data.csv").write_text("slow")
         with staged(tmp_path, force=True):
@@ -48,6 +50,17 @@ with staged(pathlib.Path(sys.argv[1]), force=True):
         subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
     assert (tmp_path / "share/data.csv").read_text() == "slow"
     assert users.is_dir()
+
+
+def test_a_draft_of_another_machine_or_with_added_files_is_not_cleared(tmp_path):
+    for name in ("ours", "elsewhere", "added"):
+        (tmp_path / f".unfinished-{name}" / "draft").mkdir(parents=True)
+        (tmp_path / f".unfinished-{name}" / ("lock-0" if name == "elsewhere" else _LOCK)).touch()
+    (tmp_path / ".unfinished-added" / "notes.txt").touch()
+    with staged(tmp_path):
+        pass
+    left = {path.parent.name for path in tmp_path.glob(".unfinished-*/draft")}
+    assert left == {".unfinished-elsewhere", ".unfinished-added"}
 
 
 def test_a_run_that_finishes_second_does_not_replace_the_first(tmp_path):

@@ -1,14 +1,19 @@
 """Private folders for output that is not whole yet, and clearing those that killed runs left."""
 
+import os
+import platform
 import shutil
 import sqlite3
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 _PREFIX = ".unfinished-"
-_LOCK, _DRAFT, _DISCARDED = "lock", "draft", "discarded"
+# A lock may not reach another machine that shares the folder, so each clears only its own.
+_LOCK = f"lock-{zlib.crc32(os.fsencode(platform.node())):08x}"
+_DRAFT, _DISCARDED = "draft", "discarded"
 
 
 @contextmanager
@@ -34,12 +39,12 @@ def draft_folder(parent: Path) -> Iterator[Path]:
 
 def _clear_if_abandoned(aside: Path) -> None:
     """A writer has its lock from before its draft is made until after it is gone."""
-    if aside.is_symlink() or not (aside / _LOCK).is_file():
+    held = {entry.name for entry in aside.iterdir()}
+    if aside.is_symlink() or held not in ({_LOCK, _DRAFT}, {_LOCK, _DISCARDED}):
         return
     if (aside / _DRAFT).is_dir():
         with _locked(aside):
-            # In one step: a writer on a machine that ignores our lock then fails, and cannot
-            # put half of its files in place.
+            # In one step: should a writer live after all, it fails with nothing put in place.
             (aside / _DRAFT).rename(aside / _DISCARDED)
     if (aside / _DISCARDED).is_dir():
         shutil.rmtree(aside / _DISCARDED)

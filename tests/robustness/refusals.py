@@ -222,6 +222,19 @@ REFUSALS = {
     "MAX_DEPENDENCY_COLUMNS": [Refusal("rt.explore.suggest_hierarchy(wide(201))")],
     "MAX_PLOT_COLUMNS": [Refusal("rt.explore.plot(wide(37), 'box', columns=headers(37))")],
     "MAX_SEARCH_COLUMNS": [Refusal("rt.explore.index(wide(4097))")],
+    "MAX_PREDICTORS": [Refusal("release predictors.toml -o out")],
+    "MAX_PRIVATE_BINS": [
+        Refusal("query many.csv --ledger many.ledger --by x --bins x:100001 --count --epsilon 1")
+    ],
+    "MAX_PRIVATE_ITEMSETS": [Refusal(f"rt.dp.itemsets('many.csv', top=10**9, **ledger({_BITS}))")],
+    "MAX_CLUSTERS": [Refusal("rt.dp.kmeans('many.csv', k=10**9, ledger='many.ledger', epsilon=1)")],
+    "MAX_GRID_CELLS": [
+        Refusal("rt.dp.Locations(*'xy', epsilon=1, x_bounds=(0, 1), y_bounds=(0, 1), cells=10**6)")
+    ],
+    "MAX_SUBGROUP_LENGTH": [Refusal("mine subgroups many.csv --target a --max-length 33")],
+    "MAX_SUBGROUP_BINS": [Refusal("surprise subgroups many.csv --target a --bins 1000000000")],
+    "MAX_PLOT_BINS": [Refusal("plot histogram many.csv --columns a --bins 1000000000 -o out.png")],
+    "MAX_DRAWN_STEPS": [Refusal("steps(rt.source('many.csv'), 9).plot(optimize=False)", lowered=5)],
     "MAX_FREQUENCY_LINES": [Refusal("risk many.csv --quasi x --stream", lowered=1000)],
 }
 

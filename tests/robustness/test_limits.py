@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import shutil
 import zipfile
 
@@ -11,7 +12,7 @@ import pytest
 
 import reticent as rt
 from reticent.core import limits
-from tests.robustness.places import STORED
+from tests.robustness.places import ROOT, STORED
 from tests.robustness.refusals import OTHERS, REFUSALS
 
 # On top of the libraries. Most of these jobs would take gigabytes, or never end.
@@ -33,6 +34,8 @@ def folder(tmp_path_factory):
     made = tmp_path_factory.mktemp("limits")
     rule = '[[allow]]\nrecipients = "*"\npurposes = "*"\ncolumns = "*"\nk = {}\n'
     texts = {
+        "predictors.toml": 'data = "many.csv"\none_row_per_person = true\n[columns]\na = "quasi"\n'
+        + f'[[findings]]\nlinear = "a"\non = {list(map(str, range(51)))}',
         "nested.toml": "never = " + "[" * 10**6,
         "rules.toml": "".join(rule.format(k) for k in range(2, 1002)),
         "wide.csv": "\n".join(",".join(f"{c}{n}" for n in range(30_000)) for c in ("c", "")),
@@ -65,6 +68,14 @@ def folder(tmp_path_factory):
 
 def test_every_limit_is_tried():
     assert REFUSALS.keys() | OTHERS.keys() == {name for name in vars(limits) if "MAX_" in name}
+
+
+def test_the_manual_states_every_limit():
+    rows = re.findall(
+        r"\| ([\d,]+)( MB)?[^|]*\| `(MAX_\w+)`", (ROOT / "docs/limits.md").read_text()
+    )
+    stated = {name: int(size.replace(",", "")) << (20 if mb else 0) for size, mb, name in rows}
+    assert stated == {name: value for name, value in vars(limits).items() if "MAX_" in name}
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from reticent.algebra.explaining import numbers_of, signature_of
 from reticent.algebra.flow import standings
 from reticent.algebra.steps import Step, walk
 from reticent.core.errors import InputError
+from reticent.core.limits import MAX_DRAWN_STEPS
 from reticent.report.figures import INK, MUTED, PALETTE, Chart
 
 _COLOURS = {
@@ -20,14 +21,13 @@ _COLOURS = {
     "in a loop": MUTED,
 }
 _WIDTH, _HEIGHT, _ACROSS, _DOWN = 2.1, 0.66, 2.4, 1.0
-_MOST_STEPS = 100
 
 
 def drawn(root: Step) -> Chart:
     """Steps from the top down. Settings are left out, since they may quote private values."""
     steps, known, numbers = walk([root]), standings(root), numbers_of(root)
-    if len(steps) > _MOST_STEPS:
-        raise InputError(f"At most {_MOST_STEPS} steps can be drawn. Use explain.")
+    if len(steps) > MAX_DRAWN_STEPS:
+        raise InputError(f"At most {MAX_DRAWN_STEPS} steps can be drawn. Use explain.")
     places, routes = _layout(steps)
     xs = [x for route in ([*places.values()], *routes) for x, _ in route]
     left, right = min(xs) - _ACROSS / 2, max(xs) + _ACROSS / 2

@@ -14,6 +14,7 @@ from reticent.core.arguments import require_number
 from reticent.core.arrays import Floats, Ints
 from reticent.core.errors import InputError
 from reticent.core.labels import MISSING
+from reticent.core.limits import MAX_GRID_CELLS
 from reticent.core.randomness import uniform
 from reticent.dp.columns import Bounded, Listed
 from reticent.dp.mechanisms import CONFIDENCE
@@ -22,7 +23,6 @@ from reticent.dp.responses import Response
 from reticent.dp.schema import Schema
 
 _Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
-_MOST_CELLS_ACROSS = 1000
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ class Locations(Question):
     """The number of cells along each side."""
 
     def _declared(self) -> dict[str, dict[str, Any]]:
-        require_number("cells", self.cells, least=1, most=_MOST_CELLS_ACROSS, whole=True)
+        require_number("cells", self.cells, least=1, most=MAX_GRID_CELLS, whole=True)
         if self.x == self.y:
             raise InputError("x and y must be two different columns.")
         return {self.x: {"bounds": self.x_bounds}, self.y: {"bounds": self.y_bounds}}

@@ -10,7 +10,7 @@ import polars as pl
 
 from reticent.core.arguments import names, require_number
 from reticent.core.errors import InputError, PrivacyError, listed
-from reticent.core.limits import MAX_NOISY_TOTALS
+from reticent.core.limits import MAX_NOISY_TOTALS, MAX_PRIVATE_BINS
 from reticent.dp.columns import Bounded, Listed, Unlisted
 from reticent.dp.cost import Cost
 from reticent.dp.filters import Condition, Where, conditions
@@ -22,7 +22,6 @@ Kind: TypeAlias = Literal["count", "people", "sum", "mean", "variance", "quantil
 
 RANK_UNITS = 10_000
 """Quantiles are given to this many parts, so that their scores are whole numbers."""
-_MOST_BINS = 100_000
 
 
 class Asked(TypedDict, total=False):
@@ -209,7 +208,7 @@ def _bins(schema: Schema, by: Sequence[str], given: object) -> dict[str, int]:
                 f"The bins of {name!r} must be a number of equal bins. Edges such as quantiles are "
                 "real values of the rows; public edges go in the schema, as `bins`."
             )
-        require_number("bins", number, least=1, most=_MOST_BINS, whole=True)
+        require_number("bins", number, least=1, most=MAX_PRIVATE_BINS, whole=True)
         if schema.resolve(name) not in by or not isinstance(schema.column(name), Bounded):
             raise InputError(
                 f"Bins are for a column with `bounds` that is grouped by, not {name!r}."

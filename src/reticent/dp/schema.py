@@ -12,7 +12,7 @@ import polars as pl
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from reticent.core.errors import InputError, suggestion
-from reticent.core.limits import MAX_ROWS_PER_PERSON
+from reticent.core.limits import MAX_PRIVATE_BINS, MAX_ROWS_PER_PERSON
 from reticent.core.text import as_text, folded_name, normalized
 from reticent.dp.columns import EPOCH, Bounded, Column, Listed, Unlisted, on_grid
 from reticent.io.settings import read_toml, validated
@@ -20,7 +20,6 @@ from reticent.io.source import PathLike
 
 ISO_DATE = "%Y-%m-%d"
 _LARGEST_BOUND = 1e100
-_MOST_BINS = 100_000
 
 
 class Declared(BaseModel):
@@ -57,9 +56,11 @@ class Declared(BaseModel):
         if self.format is not None:
             _check_format(self.format, dated)
         bins = self.bins
-        if bins is not None and not (type(bins) is int and 1 <= bins <= _MOST_BINS):
+        if bins is not None and not (type(bins) is int and 1 <= bins <= MAX_PRIVATE_BINS):
             if not isinstance(bins, list | tuple):
-                raise ValueError(f"`bins` must be a number up to {_MOST_BINS:,} or a list of edges")
+                raise ValueError(
+                    f"`bins` must be a number up to {MAX_PRIVATE_BINS:,} or a list of edges"
+                )
             bins = _points(bins, "bins")
             # The upper bound closes the last bin; it opens none.
             bins = tuple(edge for edge in bins if edge < ends[1]) or 1

@@ -11,6 +11,7 @@ from reticent.core.arguments import names, require_number
 from reticent.core.arrays import Ints
 from reticent.core.errors import InputError
 from reticent.core.labels import MISSING
+from reticent.core.limits import MAX_PRIVATE_ITEMSETS
 from reticent.dp.bounding import fair_choice
 from reticent.dp.columns import Listed
 from reticent.dp.cost import Cost
@@ -26,8 +27,6 @@ from reticent.mine import frequent
 from reticent.mine.features import read_table
 from reticent.mine.totals import levelwise
 from reticent.mine.totals.records import Records, Variable
-
-_MOST_SETS = 2000
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -79,7 +78,7 @@ def itemsets(
         where: Conditions that a row must all meet.
         max_length: The most items in a set.
     """
-    require_number("top", top, least=1, most=_MOST_SETS, whole=True)
+    require_number("top", top, least=1, most=MAX_PRIVATE_ITEMSETS, whole=True)
     require_number("max_length", max_length, least=1, whole=True)
     ledger, cost = Ledger.open(ledger), Cost.of(epsilon, delta)
     schema = ledger.schema

@@ -12,7 +12,7 @@ from reticent.core.arguments import names, require_choice, require_number
 from reticent.core.arrays import Floats, Mask
 from reticent.core.columns import Encoded
 from reticent.core.errors import InputError
-from reticent.core.limits import MAX_SUBGROUPS
+from reticent.core.limits import MAX_SUBGROUP_BINS, MAX_SUBGROUP_LENGTH, MAX_SUBGROUPS
 from reticent.core.table import Table
 from reticent.core.threads import mapped
 from reticent.io.load import TableLike, load
@@ -130,9 +130,9 @@ def subgroups(
     """
     require_choice("direction", direction, ("higher", "lower"))
     require_number("top", top, least=1, most=MAX_SUBGROUPS, whole=True)
-    require_number("max_length", max_length, least=1, most=32, whole=True)
+    require_number("max_length", max_length, least=1, most=MAX_SUBGROUP_LENGTH, whole=True)
     require_number("size_weight", size_weight, least=0, most=1)
-    require_number("bins", bins, least=2, most=1000, whole=True)
+    require_number("bins", bins, least=2, most=MAX_SUBGROUP_BINS, whole=True)
     columns, ignore, missing = names(columns), names(ignore), names(missing)
     table = load(data, missing=missing, sheet=sheet, expect=[target, *columns, *ignore])
     goal = table.column(target)

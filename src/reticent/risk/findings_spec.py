@@ -4,9 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from reticent.core.limits import MAX_PREDICTORS
 from reticent.core.text import folded_name
-
-MOST_PREDICTORS = 50
 
 
 def _as_texts(given: object) -> object:
@@ -40,7 +39,7 @@ class Finding(BaseModel):
     crosstab: Texts = ()
     linear: str | None = None
     logistic: str | None = None
-    on: Texts = Field((), max_length=MOST_PREDICTORS)
+    on: Texts = Field((), max_length=MAX_PREDICTORS)
     event: Texts = ()
     categorical: Texts = ()
     tolerance: float = Field(0.1, ge=0, le=1, strict=True)

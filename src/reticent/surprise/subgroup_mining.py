@@ -11,7 +11,7 @@ import polars as pl
 from reticent.core.arguments import names, require_choice, require_number
 from reticent.core.arrays import Floats, Ints
 from reticent.core.errors import InputError
-from reticent.core.limits import MAX_SURPRISE_TARGETS
+from reticent.core.limits import MAX_SUBGROUP_BINS, MAX_SUBGROUP_LENGTH, MAX_SURPRISE_TARGETS
 from reticent.core.table import Table
 from reticent.io.load import TableLike, load
 from reticent.mine.conditions import Condition
@@ -155,9 +155,9 @@ def prepared(
     categorical: Sequence[str],
     bounds: Bounds,
 ) -> tuple[Table, Floats, ValueBeliefs, SubgroupSearch]:
-    require_number("max_length", bounds.max_length, least=1, most=32, whole=True)
+    require_number("max_length", bounds.max_length, least=1, most=MAX_SUBGROUP_LENGTH, whole=True)
     require_number("min_count", bounds.min_count, least=2, whole=True)
-    require_number("bins", bounds.bins, least=2, most=1000, whole=True)
+    require_number("bins", bounds.bins, least=2, most=MAX_SUBGROUP_BINS, whole=True)
     if not 0 < len(names(target)) <= MAX_SURPRISE_TARGETS:
         raise InputError(f"Name from 1 to {MAX_SURPRISE_TARGETS} columns in target.")
     table, targets, values = read_values(table, target)

@@ -7,7 +7,7 @@ import numpy as np
 
 from reticent.core.arguments import names, require_choice, require_number
 from reticent.core.errors import InputError, listed
-from reticent.core.limits import MAX_PLOT_COLUMNS
+from reticent.core.limits import MAX_PLOT_BINS, MAX_PLOT_COLUMNS
 from reticent.core.table import Table
 from reticent.core.text import as_text
 from reticent.explore.bins import METHODS
@@ -32,7 +32,6 @@ Kind = Literal[
     "faces",
     "sticks",
 ]
-_MOST_BINS = 1_000
 
 
 class _Way(NamedTuple):
@@ -97,7 +96,7 @@ def plot(
     if smoothing is not None:
         require_number("smoothing", smoothing, above=0, most=1)
     if bins is not None:
-        require_number("bins", bins, least=1, most=_MOST_BINS, whole=True)
+        require_number("bins", bins, least=1, most=MAX_PLOT_BINS, whole=True)
     way = _WAYS[kind]
     given = {"release": release, "by": by, "label": label, "bins": bins, "pattern": pattern}
     for option, value in given.items():

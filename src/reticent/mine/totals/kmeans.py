@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from reticent.core.arguments import require_number
 from reticent.core.arrays import Floats, Ints, Mask
 from reticent.core.errors import InputError, listed
+from reticent.core.limits import MAX_CLUSTERS
 from reticent.core.result import Result
 from reticent.io.load import TableLike
 from reticent.mine.features import extended, read_table
@@ -21,7 +22,6 @@ from reticent.mine.totals._nearest import nearest_centres
 from reticent.mine.totals.records import Numeric, Records, Variable, require_features
 from reticent.mine.totals.source import ONE, Source, fixed, summing
 
-_MOST_CLUSTERS = 10_000
 _ERRORS_TO_MOVE = 3
 
 
@@ -133,7 +133,7 @@ def kmeans(
         seed: It decides only where centres start.
     """
     require_features(features)
-    require_number("k", k, least=1, most=_MOST_CLUSTERS, whole=True)
+    require_number("k", k, least=1, most=MAX_CLUSTERS, whole=True)
     require_number("rounds", rounds, least=1, whole=True)
     require_number("seed", seed, least=0, whole=True)
     numeric = tuple(feature for feature in features if isinstance(feature, Numeric))

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import polars as pl
 from hypothesis import strategies as st
 
 import reticent as rt
@@ -86,6 +87,21 @@ def _records(database):
 
     used = st.sampled_from([at for at, byte in enumerate(database) if byte])
     return bytes_of(database) | st.builds(overwritten, used, st.integers(0, 255))
+
+
+def _cells(parquet):
+    """Cut short, or sound Parquet with an odd column: what our code gets from Polars."""
+    frame = pl.read_parquet(parquet)
+
+    def written(name, cell, rows):
+        odd = frame.drop(name) if cell is ... else frame.with_columns(pl.lit(cell).alias(name))
+        odd.head(rows).write_parquet(buffer := io.BytesIO())
+        return buffer.getvalue()
+
+    cells = st.sampled_from([..., None, -1, 0, 10**6, 2**62, 0.5, float("nan"), "", "x", [1]])
+    rows = st.sampled_from([frame.height, frame.height - 1, 0])
+    cut = st.integers(0, len(parquet)).map(lambda end: parquet[:end])
+    return st.builds(written, st.sampled_from(frame.columns), cells, rows) | cut
 
 
 def _use_schema():
@@ -179,7 +195,7 @@ PARSERS = {
     "table in blocks": Parser("costs.csv", _use_stream, examples=20),
     "table by a schema": Parser("visits-1.csv", _query, examples=20),
     "packed table": Parser("costs.csv.gz", lambda: load("costs.csv.gz")),
-    "parquet": Parser(_PART, lambda: load(_PART)),
+    "parquet": Parser(_PART, lambda: load(_PART), _cells, 20),
     "event log": Parser("log.csv", lambda: rt.mine.process("log.csv"), examples=20),
     "hidden cells": Parser("hidden.csv", lambda: rt.tables.audit("hidden.csv"), examples=20),
     "condition": Parser("condition.txt", _use_condition, examples=20),
@@ -225,14 +241,21 @@ PARSERS = {
         for name in ("pseudonyms.csv", "shifts.parquet", "history-1-data.parquet")
     },
     "earlier manifest": Parser("release/internal/manifest.json", _continue_series, json_of, 10),
+    "contributions": Parser(
+        "tables/internal/contributions.parquet", _verifying("tables"), examples=15
+    ),
     **{
-        file: Parser(file, _verifying(file.partition("/")[0]), examples=15)
-        for file in (
-            *("sealed/share/data.csv", "sealed/internal/people-data.parquet"),
-            *("synthetic/share/data.csv", _PART, "parts/share/data.sha256"),
-            *("tables/share/table.csv", "tables/internal/contributions.parquet"),
-            "tables/internal/witnesses.parquet",
-        )
+        file: Parser(file, _verifying(file.partition("/")[0]), damaged, 15)
+        for file, damaged in {
+            "sealed/share/data.csv": bytes_of,
+            "sealed/internal/people-data.parquet": _cells,
+            "synthetic/share/data.csv": bytes_of,
+            _PART: _cells,
+            "parts/share/data.sha256": bytes_of,
+            "tables/share/table.csv": bytes_of,
+            "tables/internal/contributions.parquet": _cells,
+            "tables/internal/witnesses.parquet": _cells,
+        }.items()
     },
     "ledger": Parser(
         "visits.ledger", lambda: rt.dp.Ledger.open("visits.ledger").statement(), _records

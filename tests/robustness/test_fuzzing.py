@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -92,6 +93,13 @@ def test_a_damaged_record_is_named(name, damage):
         database.execute(damage)
     with pytest.raises(rt.InputError, match="is damaged"):
         PARSERS[name].read()
+
+
+@pytest.mark.usefixtures("stored")
+def test_a_witness_with_a_huge_number_costs_no_more_than_another():
+    file = "tables/internal/witnesses.parquet"
+    pl.read_parquet(file).with_columns(pl.col("witness") + 2**50).write_parquet(file)
+    assert "keeps its interval" in rt.verify("tables").summary()
 
 
 _PARTIES = {"name": "n", "task": "custom", "parties": dict.fromkeys("abc", "")}

@@ -92,6 +92,7 @@ def _claim(internal: Path, manifest: dict[str, Any]) -> Claim:
     witnesses = None
     if not base:
         witness, cell, change = pl.read_parquet((internal / _WITNESSES).read_bytes())
-        shape = witness.to_numpy().max(initial=0) + 1, manifest["cells"]
-        witnesses = sparse.csr_array((change, (witness, cell)), shape)
+        # Numbered afresh, so that a damaged number cannot make millions of empty witnesses.
+        numbers, places = np.unique(witness, return_inverse=True)
+        witnesses = sparse.csr_array((change, (places, cell)), (len(numbers), manifest["cells"]))
     return Claim(source, Rules(**manifest["rules"]), witnesses, base, reach)

@@ -8,7 +8,7 @@ CASES = under(
         "load": on(QUICK, "csv"),
         "read_frame": on(QUICK, "csv"),
         "scan": on(USUAL, "csv"),
-        "engine.scan": on(QUICK, "csv"),
+        "engine.streamed": on(QUICK, "csv"),
         "engine.spark_session": Case(0, lambda d: given("local[1]"), entered),
     },
 )

@@ -28,7 +28,7 @@ PEERS: dict[str, Peer | str] = {
         note=_GUARDS,
     ),
     "rt.scan": "No library proposes a recipe; the suite `steward` sets it beside reading the file",
-    "rt.engine.scan": Peer(
+    "rt.engine.streamed": Peer(
         "polars",
         lambda d: pl.scan_csv(d.csv).select(pl.len()).collect,
         note="counting the rows; we also check the encoding",

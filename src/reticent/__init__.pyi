@@ -50,3 +50,4 @@ from .publish.scanning import Scan as Scan
 from .publish.scanning import scan as scan
 from .publish.verifying import Verification as Verification
 from .publish.verifying import verify as verify
+from .report.figures import Chart as Chart

@@ -17,7 +17,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import reticent as rt
-from reticent.engine import scan, spark_session
+from reticent.engine import spark_session, streamed
 
 MASTER = "local-cluster[2,1,1024]"
 same_rows = partial(assert_frame_equal, check_row_order=False)
@@ -37,7 +37,7 @@ def engine(request):
     session = request.getfixturevalue("spark") if request.param == "spark" else None
     return SimpleNamespace(
         spark=session,
-        scan=partial(scan, spark=session),
+        streamed=partial(streamed, spark=session),
         flags=["--spark", MASTER] if session else [],
     )
 
@@ -71,7 +71,7 @@ def test_a_kept_column_that_undoes_a_release_is_refused(engine, visits, make, tm
 def test_risk_is_that_of_memory(engine, visits):
     asked = {"quasi": ["age", "sex", "region"], "sensitive": ["illness", "cost"], "person": "pid"}
     expected = rt.risk.assess(visits.file, missing=["?"], **asked)
-    found = rt.risk.assess(engine.scan(visits.folder), missing=["?"], **asked)
+    found = rt.risk.assess(engine.streamed(visits.folder), missing=["?"], **asked)
     assert_frame_equal(found.table, expected.table)
     assert (found.rows, found.sensitive) == (expected.rows, expected.sensitive)
     assert found.exposure.average_risk == pytest.approx(expected.exposure.average_risk)
@@ -114,7 +114,7 @@ def test_a_query_is_that_of_memory_and_is_charged_once(engine, visits, ledger):
     ledger = ledger()
     asked = {"by": ["region", "illness"], "where": "cost >= 10", "count": True, "people": True}
     asked |= {"sum": "cost", "median": "cost", "ledger": ledger, "epsilon": 1e9, "delta": 1e-6}
-    found = rt.dp.query(engine.scan(visits.folder), **asked).table
+    found = rt.dp.query(engine.streamed(visits.folder), **asked).table
     assert ledger.statement().table.height == 1
     expected = rt.dp.query(visits.file, **asked).table
     exact = ["region", "illness", "count", "people", "cost_sum"]
@@ -131,7 +131,7 @@ def test_people_are_capped_across_files_and_at_random(engine, make, ledger, tmp_
     }
     folder = make.folder(pl.DataFrame(rows), tmp_path / "data")
     asked = {"by": "region", "count": True, "ledger": ledger(most=1), "epsilon": 1e6}
-    counts = rt.dp.query(engine.scan(folder), **asked).table["count"]
+    counts = rt.dp.query(engine.streamed(folder), **asked).table["count"]
     assert counts.sum() == 1000
     assert counts[:3].min() > 230  # Seven deviations below a third.
 
@@ -159,7 +159,7 @@ def test_a_table_is_that_of_memory(engine, visits, make, tmp_path):
     )
     asked = {"by": ["region", "sex"], "sum": "cost", "p_percent": 10, "person": "pid"}
     expected = rt.tables.tabulate(frame, **asked)
-    found = rt.tables.tabulate(engine.scan(make.folder(frame, tmp_path / "data")), **asked)
+    found = rt.tables.tabulate(engine.streamed(make.folder(frame, tmp_path / "data")), **asked)
     assert "x" in found.table["value"]
     assert_frame_equal(found.table, expected.table)
     same = ["value", "people", "status"]
@@ -170,7 +170,7 @@ def test_a_table_is_that_of_memory(engine, visits, make, tmp_path):
 
 def test_a_cube_is_that_of_memory(engine, visits):
     asked = {"by": ["age", "illness"], "sum": "cost", "mean": "age", "std": "cost", "max": "age"}
-    found = rt.explore.cube(engine.scan(visits.folder), **asked)
+    found = rt.explore.cube(engine.streamed(visits.folder), **asked)
     expected = rt.explore.cube(visits.frame, **asked)
     assert_frame_equal(found.table, expected.table)
     assert_frame_equal(found.roll_up("age").table, expected.roll_up("age").table)
@@ -178,7 +178,7 @@ def test_a_cube_is_that_of_memory(engine, visits):
 
 def test_itemsets_are_those_of_memory(engine, visits):
     asked = {"columns": ["sex", "region", "illness", "ward"], "min_count": 25}
-    found = rt.mine.itemsets(engine.scan(visits.folder), **asked)
+    found = rt.mine.itemsets(engine.streamed(visits.folder), **asked)
     expected = rt.mine.itemsets(visits.file, **asked).table.cast({"items": pl.List(pl.String)})
     assert found.table["items"].list.len().max() == 4
     same_rows(found.table, expected)
@@ -200,7 +200,7 @@ def test_a_plans_relational_steps_are_those_of_memory(engine, visits, make, tmp_
             ops.aggregate, by=["age", "illness"], mean=["cost_right"], sum=["cost"], max=["cost"]
         )
 
-    found = planned(*map(engine.scan, folders)).run()
+    found = planned(*map(engine.streamed, folders)).run()
     assert found["age"].has_nulls()
     same_rows(found, planned(frame, prices).run())
 

@@ -13,7 +13,7 @@ from polars.testing import assert_frame_equal
 
 import reticent as rt
 from reticent.algebra.ops import relational as ops
-from reticent.engine import delimited, grouping, large, scan
+from reticent.engine import delimited, grouping, large, streamed
 from reticent.protect import large_screening
 from reticent.publish import large_release
 
@@ -117,7 +117,9 @@ def test_a_few_people_with_many_rows_are_screened(small_blocks, visits, release,
 
 
 def test_the_sample_is_sized_by_the_rows_that_are_left(single, make, tmp_path):
-    rows = rt.source(scan(single.with_columns(cost=2027 - pl.col("age"))), one_row_per_person=True)
+    rows = rt.source(
+        streamed(single.with_columns(cost=2027 - pl.col("age"))), one_row_per_person=True
+    )
     chosen = replace(rows.pipe(ops.select, where=rt.col("age") > 20).run(), rows=10**10)
     with pytest.raises(rt.PrivacyError, match="gives back the coarsened column 'age'"):
         rt.release(make.recipe(tmp_path / "r.toml", ALONE), tmp_path / "out", data=chosen)
@@ -141,7 +143,7 @@ def test_share_holds_nothing_else_and_verify_sees_what_is_added(single, release,
 
 def test_a_job_in_memory_refuses_a_large_table(single):
     with pytest.raises(rt.InputError, match="does not take a large table"):
-        rt.anonymize(scan(single), quasi=["age"], one_row_per_person=True)
+        rt.anonymize(streamed(single), quasi=["age"], one_row_per_person=True)
 
 
 def test_a_number_that_repeats_in_another_file_is_noticed(small_blocks, single, make, tmp_path):
@@ -250,7 +252,7 @@ def test_a_csv_file_streams_as_it_loads(visits, make, tmp_path, monkeypatch):
 def test_a_csv_file_that_needs_guessing_is_refused(text, cause, tmp_path):
     (tmp_path / "t.csv").write_bytes(text)
     with pytest.raises(rt.InputError, match=cause):
-        rt.risk.assess(scan(tmp_path / "t.csv"), quasi="a")
+        rt.risk.assess(streamed(tmp_path / "t.csv"), quasi="a")
 
 
 def test_folder_names_are_columns_and_odd_files_are_refused(single, tmp_path):
@@ -262,12 +264,12 @@ def test_folder_names_are_columns_and_odd_files_are_refused(single, tmp_path):
     )
     single.write_parquet(tmp_path / "data" / "other.parquet")
     with pytest.raises(rt.InputError, match="other columns or types"):
-        scan(tmp_path / "data")
+        streamed(tmp_path / "data")
 
 
 def test_counts_of_many_people_are_tabulated_as_in_memory(small_blocks, single):
     asked = {"by": ["region", "sex", "illness"], "min_count": 5, "one_row_per_person": True}
-    found, expected = (rt.tables.tabulate(rows, **asked) for rows in (scan(single), single))
+    found, expected = (rt.tables.tabulate(rows, **asked) for rows in (streamed(single), single))
     assert_frame_equal(found.table, expected.table)
     assert found.cells["people"].equals(expected.cells["people"])
 
@@ -279,7 +281,7 @@ def test_baskets_that_span_blocks_are_mined_whole(small_blocks):
     )
     asked = {"basket": "bill", "item": "item", "min_support": 0.03}
     expected = rt.mine.itemsets(rows, **asked).table.cast({"items": pl.List(pl.Int64)})
-    same_rows(rt.mine.itemsets(scan(rows), **asked).table, expected)
+    same_rows(rt.mine.itemsets(streamed(rows), **asked).table, expected)
 
 
 @pytest.mark.parametrize("step", [ops.union, ops.difference])
@@ -290,7 +292,7 @@ def test_missing_values_survive_steps_on_two_tables(step, small_blocks, single, 
         source = rt.source(first, one_row_per_person=True)
         return source.pipe(step, other=rt.source(second, one_row_per_person=True)).run()
 
-    run(*map(scan, frames)).save(tmp_path / "out")
+    run(*map(streamed, frames)).save(tmp_path / "out")
     same_rows(pl.read_parquet(tmp_path / "out"), run(*frames))
 
 

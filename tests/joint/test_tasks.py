@@ -397,6 +397,7 @@ def test_learners_take_noise(task, keys):
         (job("sum", columns=["age"], by=["ward"]), "does not take 'by'"),
         (job("sum", columns=["ward"]), "column 'ward' is not a number"),
         (job("sum", columns=["age"], version=2, later=1), "Upgrade"),
+        (job("sum", columns=["age"], format_version=2), "Upgrade"),
         (job("sum", columns=["age"], noise={"epsilon": 1}), "needs a `delta`"),
         (
             job("sum", columns=["age"], variables=VARIABLES, noise={"epsilon": 1, "delta": 1e-6}),

@@ -105,3 +105,9 @@ def test_a_column_of_ids_is_named_when_it_gives_too_many_conditions():
     table = {"id": [f"p{n}" for n in range(20_001)], "y": list(range(20_001))}
     with pytest.raises(rt.InputError, match="column 'id' gives 20,001"):
         rt.mine.subgroups(table, target="y", min_count=1)
+
+
+def test_a_word_among_the_numbers_of_a_target_is_pointed_out():
+    data = {"cost": ["1", "2", "n.k.", "4"], "ward": list("abab")}
+    with pytest.raises(rt.InputError, match=r"row 3, column 'cost' is none"):
+        rt.mine.subgroups(data, target="cost")

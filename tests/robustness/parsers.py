@@ -126,7 +126,7 @@ def _use_findings():
 
 
 def _use_stream():
-    rt.risk.assess(rt.engine.scan("costs.csv"), quasi=["region", "cost"], person="id")
+    rt.risk.assess(rt.engine.streamed("costs.csv"), quasi=["region", "cost"], person="id")
 
 
 def _resolve():

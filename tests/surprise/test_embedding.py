@@ -66,7 +66,7 @@ def test_ids_are_not_positions(edges):
     assert spaced.link_probability([]).shape == (0,)
     likely = plain.likely_links(0, top=3)["id"]
     assert not likely.is_in([0, *edges[edges[:, 0] == 0, 1].tolist()]).any()
-    assert plain.plot(colour=dict(enumerate(SIDES.tolist()))).svg()
+    assert plain.plot(by=dict(enumerate(SIDES.tolist()))).svg()
 
 
 def test_odd_networks_and_bad_input():

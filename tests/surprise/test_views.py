@@ -91,7 +91,7 @@ def test_tsne_shows_clusters_until_they_are_known(data):
     assert purity(rt.surprise.conditional_tsne(data), "big") > 0.95
     view = rt.surprise.conditional_tsne(data, known="big")
     assert purity(view, "big") < 0.45 < 0.9 < purity(view, "small")
-    assert view.plot(colour="small").svg()
+    assert view.plot(by="small").svg()
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_a_view_runs_in_a_plan(data, function, options):
     function = getattr(rt.surprise, function)
     planned = rt.source(data).pipe(function, **options).run()
     assert planned.coordinates == pytest.approx(function(data, **options).coordinates)
-    drawn = rt.source(data).pipe(function, **options).pipe(rt.surprise.plot, colour="big")
+    drawn = rt.source(data).pipe(function, **options).pipe(rt.surprise.plot, by="big")
     assert drawn.run().legends
     with pytest.raises(rt.InputError, match="takes no step"):
         rt.surprise.plot(planned, step=1)

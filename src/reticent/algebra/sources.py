@@ -19,7 +19,7 @@ from reticent.core.result import Result
 from reticent.core.table import Table
 from reticent.core.text import folded_name
 from reticent.engine.choosing import is_large, refuse
-from reticent.engine.large import Large, scan
+from reticent.engine.large import Large, streamed
 from reticent.io.cells import is_text
 from reticent.io.header import is_figure
 from reticent.io.load import load, read_frame
@@ -48,7 +48,7 @@ def opened(
     """A file stays a path for as long as it can, since each miner knows best how to read it."""
     data = data.data if isinstance(data, Held) else data
     if isinstance(data, Large) and ledger is None:
-        return scan(data, missing=missing)  # type: ignore[return-value]
+        return streamed(data, missing=missing)  # type: ignore[return-value]
     if isinstance(data, Large):
         from reticent.algebra.large_steps import mapped
 
@@ -135,7 +135,7 @@ SOURCE = Operator(opened, "source", flow="derives", columns=_columns, names=("pe
 def source_step(data: Any, **settings: Any) -> Step:
     is_path = isinstance(data, str | os.PathLike)
     if is_large(data) and (not is_path or any(Path(data).rglob("*.parquet"))):
-        data = Held(scan(data))
+        data = Held(streamed(data))
     elif is_path:
         data = (Path(data) if Path(data).is_dir() else existing_file(data)).absolute()
     elif isinstance(data, Result):

@@ -133,8 +133,11 @@ def command(
     if where:
         cube = cube.dice(assignments("--where", where))
     cells = cube.footprints if show_levels else cube.table
+    said = [*table.notes, cube.summary()]
     if pivot and not show_levels:
         across = [table.resolve(name) for name in pivot]
         down = [name for name in cube.levels if name not in across]
-        cells = cube.pivot(down, across, measure or cells.columns[-1])
-    deliver("\n".join([*table.notes, cube.summary()]), cells, output, force)
+        measure = measure or cells.columns[-1]
+        cells = cube.pivot(down, across, measure)
+        said.append(f"The crosstab shows {measure}.")
+    deliver("\n".join(said), cells, output, force)

@@ -82,7 +82,8 @@ def _losses(cells: Cells, schema: Schema, name: str) -> dict[str, object]:
         codes = coded(cells, schema.model_copy(update={"person": None}), [name]).codes[name]
         return {"column": name, "empty": empty, "unparsable": int((codes == MISSING).sum()) - empty}
     numbers = numbers_of(stored, column, schema.decimal, cells.separator)
-    change = np.nansum(numbers.clip(column.low, column.high) - numbers)
+    with np.errstate(over="ignore", invalid="ignore"):
+        change = np.nansum(numbers.clip(column.low, column.high) - numbers)
     return {
         "column": name,
         "empty": empty,

@@ -17,7 +17,7 @@ from reticent.dp.large_rows import LargeRows
 from reticent.dp.ledger import Ledger
 from reticent.dp.reading import Rows
 from reticent.dp.request import Request, Statistic
-from reticent.engine.large import scan
+from reticent.engine.large import streamed
 
 _MOST_ROWS = 2**63 // (2 * MOST_STEPS + 1)
 
@@ -26,7 +26,7 @@ def answered(
     data: Any, ledger: Ledger, request: Request
 ) -> tuple[list[pl.Series], dict[Statistic, Estimate]]:
     """The groups' keys and their estimates. The first pass is made before anything is charged."""
-    large, parts = scan(data), list(request.shares)
+    large, parts = streamed(data), list(request.shares)
     if large.rows > _MOST_ROWS and any(part.column and part.kind != "quantile" for part in parts):
         raise InputError(
             f"Sums, means and variances take at most {_MOST_ROWS:,} rows, so that their totals "

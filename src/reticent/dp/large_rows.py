@@ -12,7 +12,7 @@ from reticent.dp.reading import Rows, cells_for, coded, read_rows
 from reticent.dp.schema import Schema
 from reticent.engine.blocks import Blocks
 from reticent.engine.grouping import PERSON, block_totals, person_keys
-from reticent.engine.large import scan
+from reticent.engine.large import streamed
 
 _FEWER = "Ask for fewer groups or columns."
 
@@ -28,7 +28,7 @@ class LargeRows:
 
     @classmethod
     def of(cls, data: Any, schema: Schema, columns: Sequence[str]) -> Self:
-        large = scan(data)
+        large = streamed(data)
         separator = large.separator
         stored = {n: c.name for n, c in cells_for(large.header, schema, columns).columns.items()}
         blocks = (large.blocks if large.missing else large.stored)(list(stored.values()))

@@ -117,6 +117,7 @@ class Schema(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    format_version: Literal[1] = Field(1, exclude=True)
     person: str | None = None
     one_row_per_person: Annotated[bool, Field(strict=True)] = False
     max_rows_per_person: Annotated[int, Field(ge=1, le=MAX_ROWS_PER_PERSON, strict=True)] | None = (

@@ -18,7 +18,7 @@ def is_spark_frame(data: object) -> bool:
 
 
 def is_large(data: object) -> bool:
-    """Whether `data` is a folder, a Spark frame, or what `scan` gave."""
+    """Whether `data` is a folder, a Spark frame, or what `streamed` gave."""
     if isinstance(data, str | os.PathLike):
         return bool(os.fspath(data)) and os.path.isdir(os.path.expanduser(data))  # noqa: PTH111, PTH112
     return is_spark_frame(data) or type(data).__module__ == "reticent.engine.large"
@@ -30,11 +30,11 @@ def opened(data: Path, spark: str | None, stream: bool) -> Iterator[Any]:
     if spark is None and not stream:
         yield data
         return
-    from reticent.engine.large import scan
+    from reticent.engine.large import streamed
     from reticent.engine.sessions import spark_session
 
     with spark_session(spark) as session:
-        yield scan(data, spark=session)
+        yield streamed(data, spark=session)
 
 
 def refuse(asked: Mapping[str, object]) -> None:

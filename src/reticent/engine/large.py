@@ -29,7 +29,7 @@ _FEWEST_BLOCKS = 2
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Large:
-    """What `scan` gives. Jobs that scale out take it in place of a table."""
+    """What `streamed` gives. Jobs that scale out take it in place of a table."""
 
     header: Table
     """The columns, with no rows."""
@@ -77,7 +77,7 @@ def derived(source: Large, blocks: Blocks, header: pl.DataFrame, rows: int | Non
     )
 
 
-def scan(data: Any, *, spark: Any = None, missing: Sequence[str] = ()) -> Large:
+def streamed(data: Any, *, spark: Any = None, missing: Sequence[str] = ()) -> Large:
     """Name a table for a job to work through in blocks, in bounded memory.
 
     Args:
@@ -87,7 +87,9 @@ def scan(data: Any, *, spark: Any = None, missing: Sequence[str] = ()) -> Large:
         missing: Codes that stand for no value, besides the empty cell.
     """
     if isinstance(spark, str):
-        raise InputError("scan takes a session. Start one with rt.engine.spark_session(MASTER).")
+        raise InputError(
+            "streamed takes a session. Start one with rt.engine.spark_session(MASTER)."
+        )
     if isinstance(data, Large):
         large = data
     elif is_spark_frame(data):
@@ -110,7 +112,7 @@ def scanned_or_loaded(
     data: Any, missing: Sequence[str], sheet: str | None, expect: Sequence[str]
 ) -> Large | Table:
     if is_large(data):
-        return scan(data, missing=missing)
+        return streamed(data, missing=missing)
     return load(data, missing=missing, sheet=sheet, expect=expect)
 
 

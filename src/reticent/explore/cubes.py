@@ -15,7 +15,7 @@ from reticent.core.result import Result
 from reticent.core.table import Table
 from reticent.engine.choosing import is_large, refuse
 from reticent.engine.counted import CountedTable
-from reticent.engine.large import scan
+from reticent.engine.large import streamed
 from reticent.explore.crosstabs import crosstab, side_by_side
 from reticent.explore.dimensions import Dimension, Hierarchies, dimensions_of
 from reticent.explore.facts import COUNT, Facts
@@ -249,7 +249,7 @@ def cube(
     asked = {"sum": sum, "mean": mean, "min": min, "max": max, "midrange": midrange, "std": std}
     asked |= {"variance": variance, "median": median, "mode": mode, "distinct": distinct}
     expected = [name for each in (by, *asked.values()) for name in names(each)]
-    large = scan(data) if is_large(data) else None
+    large = streamed(data) if is_large(data) else None
     table = large.header if large else load(data, expect=expected)
     if not (columns := chosen(table, by)):
         raise InputError("Name at least one column as a dimension (by).")

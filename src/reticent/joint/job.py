@@ -7,7 +7,15 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
 
 from reticent.core.errors import InputError, listed
 from reticent.core.limits import MAX_JOINT_PARTIES, MAX_JOINT_TERMS
@@ -17,6 +25,7 @@ from reticent.joint.identities import Identity, public_key
 from reticent.joint.party import Roster
 
 VERSION = 1
+_VERSION_KEYS = ("format_version", "version")
 _PROTOCOL = 1
 
 Whole: TypeAlias = Annotated[int, Field(ge=1, strict=True)]
@@ -57,7 +66,7 @@ class Job(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    version: Whole = VERSION
+    format_version: Whole = Field(VERSION, validation_alias=AliasChoices(*_VERSION_KEYS))
     name: Annotated[str, Field(min_length=1)]
     task: str
     parties: Annotated[dict[str, Pinned], Field(min_length=2, max_length=MAX_JOINT_PARTIES)]
@@ -107,8 +116,8 @@ class Job(BaseModel):
         if isinstance(source, str | os.PathLike):
             origin, raw = Path(source).name, read_toml(source)
         # A later version may have keys that are unknown here, and those are not the fault.
-        if isinstance(raw, Mapping) and raw.get("version", VERSION) != VERSION:
-            raise InputError(f"{origin}: only `version = {VERSION}` is known. Upgrade Reticent.")
+        if isinstance(raw, Mapping) and any(raw.get(k, VERSION) != VERSION for k in _VERSION_KEYS):
+            raise InputError(f"{origin}: only format version {VERSION} is known. Upgrade Reticent.")
         return validated(cls, raw, origin)
 
     @field_validator("task")

@@ -15,6 +15,7 @@ from reticent.mine.frequent import Itemsets, itemsets
 from reticent.mine.item_lists import ItemLists
 from reticent.mine.occurring import least_count
 from reticent.mine.rule_splitting import SIDES, Splitter, measures
+from reticent.report.words import count
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -28,8 +29,8 @@ class Rules(BasketPatterns):
 
     def summary(self) -> str:
         found = (
-            f"{self.table.height:,} rules from {self.total:,} baskets, each with a confidence of "
-            f"at least {self.min_confidence:g}."
+            f"{count(self.table.height, 'rule')} from {count(self.total, 'basket')}, each with a "
+            f"confidence of at least {self.min_confidence:g}."
         )
         return "\n".join([found, *self.notes])
 

@@ -17,6 +17,7 @@ from reticent.mine.basket_patterns import BasketPatterns, item_codes
 from reticent.mine.itemset_search import KINDS, Kind, Query, search
 from reticent.mine.itemset_table import Found
 from reticent.mine.occurring import least_count
+from reticent.report.words import count
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -30,8 +31,8 @@ class Itemsets(BasketPatterns):
 
     def summary(self) -> str:
         found = (
-            f"{self.table.height:,} {self.kind} itemsets, each in at least {self.min_count:,} of "
-            f"{self.total:,} baskets."
+            f"{count(self.table.height, f'{self.kind} itemset')}, each in at least "
+            f"{self.min_count:,} of {count(self.total, 'basket')}."
         )
         return "\n".join([found, *self.notes])
 

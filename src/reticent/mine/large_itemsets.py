@@ -15,7 +15,7 @@ from reticent.core.table import Table
 from reticent.engine.blocks import Blocks
 from reticent.engine.choosing import refuse
 from reticent.engine.grouping import totals
-from reticent.engine.large import Large, scan
+from reticent.engine.large import Large, streamed
 from reticent.io.baskets import Baskets, Reading, read_baskets
 from reticent.mine.item_lists import ItemLists
 from reticent.mine.itemset_search import Query
@@ -37,7 +37,7 @@ def large_itemsets(
     """The table of itemsets, the number of baskets, and the threshold."""
     refuse({'layout "lines"': reading.get("layout") == "lines"})
     least_count(1, min_count, min_support, None)
-    large = scan(data, missing=names(reading.get("missing")))
+    large = streamed(data, missing=names(reading.get("missing")))
     blocks, origin = _even_blocks(large, reading), large.header.origin
 
     def read(block: pl.DataFrame) -> Baskets:

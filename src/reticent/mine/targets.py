@@ -7,6 +7,7 @@ from reticent.core.arrays import Mask
 from reticent.core.columns import Encoded
 from reticent.core.errors import InputError
 from reticent.core.text import as_text
+from reticent.io.numbers import parse_numbers
 
 _PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"))
 
@@ -28,11 +29,22 @@ def is_positive(target: Encoded, positive: object) -> Mask:
     return np.array([value == wanted != "" for value in values], np.bool_)
 
 
+def _stray(target: Encoded) -> str:
+    """Where a column of numbers holds a word, that is the likelier fault."""
+    words = parse_numbers(target.values).is_null() & target.values.is_not_null()
+    if not 0 < 2 * words.sum() < target.values.count():
+        return ""
+    place = target.where(words.arg_true()[0])
+    return f" Or, if it is to be read as numbers: {place} is none; declare it as missing."
+
+
 def chosen_positive(target: Encoded, positive: object) -> object:
     """The class of interest, which some rows must be in and some not."""
     positive = usual_positive(target) if positive is None else positive
     if positive is None:
-        raise InputError(f"Say which value of column {target.name!r} is of interest (positive).")
+        raise InputError(
+            f"Say which value of column {target.name!r} is of interest (positive).{_stray(target)}"
+        )
     matches = int(is_positive(target, positive).sum())
     if not 0 < matches < target.values.count():
         raise InputError(

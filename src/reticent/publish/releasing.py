@@ -19,7 +19,7 @@ from reticent.core.progress import progress
 from reticent.core.result import Result
 from reticent.core.threads import meanwhile
 from reticent.engine.choosing import NeedsMemoryError, is_large, refuse
-from reticent.engine.large import Large, outgrows_memory, scan
+from reticent.engine.large import Large, outgrows_memory, streamed
 from reticent.engine.sessions import SparkLike, spark_session
 from reticent.handover.manifest import write_manifest
 from reticent.handover.policy import PolicyLike
@@ -136,7 +136,7 @@ def release(
         try:
             refuse(beyond)
             with spark_session(spark) as session:
-                large = scan(source, spark=session, missing=settings.missing)
+                large = streamed(source, spark=session, missing=settings.missing)
                 return _release_large(
                     large, settings, Path(recipe), folder, force, policy, recipient, purpose, asked
                 )

@@ -16,7 +16,7 @@ from reticent.core.table import Table
 from reticent.core.unit import people_of
 from reticent.engine.choosing import is_large, refuse
 from reticent.engine.counted import frequencies
-from reticent.engine.large import scan
+from reticent.engine.large import streamed
 from reticent.io.load import TableLike, load
 from reticent.io.source import PathLike
 from reticent.risk.classes import Classes, classes_of
@@ -134,7 +134,7 @@ def assess(
     counts = None
     if is_large(data):
         refuse({"survey weights": weight, "linking with a second table": against is not None})
-        large = scan(data, missing=missing)
+        large = streamed(data, missing=missing)
         who = people_of(large.header, person, person is None).column
         counts = frequencies(large, list(map(large.header.resolve, (*quasi, *sensitive))), who)
     table = counts.table if counts else load(data, missing=missing, sheet=sheet, expect=named)

@@ -31,20 +31,20 @@ _COLOURS = [*PALETTE[:7], "#7B3294", "#8C510A", "#A6D854", "#1B3A6B", "#FB9A99"]
 def plot(
     found: Drawable,
     *,
-    colour: str | pl.Series | Ints | Sequence[Any] | Mapping[Any, Any] | None = None,
+    by: str | pl.Series | Ints | Sequence[Any] | Mapping[Any, Any] | None = None,
     step: int | None = None,
 ) -> Chart:
     """`found.plot()`, as a step of a plan.
 
     Args:
         found: The result of a miner, projection or embedding in `rt.surprise`.
-        colour: For a view, a column or a label for each row. For an embedding, an attribute or a
-            dict from node to value.
+        by: What to colour by. For a view, a column or a label for each row. For an embedding,
+            an attribute or a dict from node to value.
         step: For relational patterns, the one to draw. By default the first.
     """
     if not isinstance(found, Drawable):
         raise InputError("Give the result of a miner, projection or embedding in rt.surprise.")
-    options = {name: at for name, at in (("colour", colour), ("step", step)) if at is not None}
+    options = {name: at for name, at in (("by", by), ("step", step)) if at is not None}
     if unused := [name for name in options if name not in signature(found.plot).parameters]:
         raise InputError(f"A plot of {type(found).__name__} takes no {unused[0]}. Leave it out.")
     return found.plot(**options)

@@ -20,7 +20,7 @@ from reticent.core.unit import people_of
 from reticent.engine.blocks import Blocks
 from reticent.engine.counted import CountedTable, Lines
 from reticent.engine.grouping import PERSON, ROWS, gathered, too_many, with_people
-from reticent.engine.large import Large, scan
+from reticent.engine.large import Large, streamed
 from reticent.hierarchies.hierarchy import HierarchyLike
 from reticent.report.words import count
 from reticent.tables.rules import Rules
@@ -45,7 +45,7 @@ def read_large_source(
     rules: Rules,
     public_labels: Sequence[str],
 ) -> Source:
-    large = scan(data)
+    large = streamed(data)
     columns = list(dict.fromkeys(large.header.resolve(n) for span in spans_of(by) for n in span))
     person = people_of(large.header, person, one_row_per_person).column
     summed = None if summed is None else large.header.resolve(summed)

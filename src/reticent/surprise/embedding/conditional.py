@@ -68,13 +68,13 @@ class Embedding(Drawable):
         best = np.argsort(-chances, stable=True)[: require_top(top)]
         return pl.DataFrame({"id": self.graph.ids.gather(others[best]), "chance": chances[best]})
 
-    def plot(self, *, colour: Attribute | None = None) -> "Chart":
+    def plot(self, *, by: Attribute | None = None) -> "Chart":
         """The points along their two principal axes, coloured by an attribute."""
         from reticent.surprise.views.scatter import scatter_chart
 
         centred = np.pad(self.points - self.points.mean(axis=0), ((0, 0), (0, 1)))
         axes = np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
-        labels = None if colour is None else self.graph.attribute(colour)
+        labels = None if by is None else self.graph.attribute(by)
         return scatter_chart(centred @ axes, labels, ("first principal axis", "second"))
 
     def _chances(self, sources: Ints, targets: Ints, placed: Mask | bool) -> Floats:

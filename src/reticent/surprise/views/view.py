@@ -29,11 +29,11 @@ class View(Drawable):
     def summary(self) -> str:
         return f"A view of {self.points.words()}, for {self.analyst}."
 
-    def plot(self, *, colour: Labels | None = None) -> "Chart":
+    def plot(self, *, by: Labels | None = None) -> "Chart":
         """The rows as points, coloured by a column or by a label for each row."""
         from reticent.surprise.views.scatter import scatter_chart
 
-        labels = None if colour is None else self.points.labels(colour)
+        labels = None if by is None else self.points.labels(by)
         return scatter_chart(self.coordinates, labels, self._axes(), self._expected())
 
     def _axes(self) -> tuple[str, str]:

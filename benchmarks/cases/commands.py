@@ -75,7 +75,7 @@ _COMMANDS = {
     ),
     "link match": typed(SLOW, "{d.shares[0]} {d.shares[1]} -o {new}.csv"),
     "link deduplicate": typed(SLOW, "{d.shares[0]} -o {new}.csv"),
-    "link screen": typed(SLOW, "{d.shares[0]} {d.shares[1]} -o {new}.csv"),
+    "link screen": typed(USUAL, "{d.shares[0]} {d.watchlist} -o {new}.csv"),
     "link resolve": typed(SLOW, "{d.pairs} {d.encoded[0]} -o {new}.csv"),
     "joint identity": typed(0, "-o {new}"),
     "joint run": Case(USUAL, _parties, side_by_side),

@@ -217,6 +217,13 @@ class Inputs:
         return [folder / "share" for folder in self.encoded]
 
     @cached_property
+    def watchlist(self) -> Path:
+        """At most 2,000 entries, however many records are screened."""
+        listed = rt.link.encode(self.people[1].head(2_000), key=self.key, id="id", fields=FIELDS)
+        listed.share(folder := self.new())
+        return folder / "share"
+
+    @cached_property
     def pairs(self) -> Path:
         return self.written(rt.link.match(*self.shares).table)
 

@@ -254,6 +254,6 @@ OTHERS = {
             "MAX_RELAY_REQUESTS_PER_SECOND",
             "MAX_RELAY_CONNECTIONS",
         ],
-        "tests/joint/test_processes.py tries the relay",
+        "tests/joint/test_processes.py tries its size, rate and room, but not its two counts",
     ),
 }
